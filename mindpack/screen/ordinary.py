@@ -40,6 +40,25 @@ _STOCK_WORDS = (
 )
 
 
+_STOCK_PASSWORD = (
+    r"^(?:[a-z]+[_-]?)?(?:pass(?:word)?|pwd|token|secret|key)$|^x-oauth-basic$|^\d{2,5}(?:[\\?#:]|$)"
+    r"|^(?:root|guest|postgres|mysql|redis)$|^\$\w+$|^--?[a-z-]+$"
+)
+_ABOUT_A_SECRET = (
+    r"(?:file|path|dir|url|uri|name|id|arn|ref|type|kind|header|prefix|field|param|endpoint|version|length|size|count"
+    r"|limit|ttl|timeout|lifetime|expir\w*|_at|algorithm|alg|hasher|pattern|regex|address|model|encoding|izer)s?$"
+)
+_STYLE = r"^(?:#(?:[0-9a-f]{3,4}){1,2}|-?[\d.]+(?:px|r?em|v[hw]|m?s|%))(?:$|[\s;,}`])|^(?:rgba?|hsla?|oklch|var|calc)\("
+_OPENS_NOTHING = (
+    r"(?:pub(?:lic|lishable)?|cache|idempotency|dedup\w*|partition|sort|primary|foreign|object|s3|row|routing|host|gpg"
+    r"|site|kms|recv|project|lock|data|i18n)[_.-]?key"
+)
+_NAMES_AN_OBJECT = (
+    r"^(?:sha\d*|md5|blake\w*|h1|hash|digest|etag|commit|rev|git|build|main|v\d+|id|uuid|trace|span|req|request|job|run"
+    r"|task|msg|resp|call|toolu|chatcmpl|evt|cus|acct|cs|pk|user|org|file|nonce|dev|pr)$"
+)
+
+
 def sample_token(text: str, start: int, end: int) -> bool:
     """A vendor's prefix followed by filler, such as a row of x's or the word EXAMPLE."""
     value = text[start : min(end, start + _REACH)]
@@ -62,16 +81,79 @@ def _stands_in(value: str) -> bool:
 
 def sample_value(text: str, start: int, end: int) -> bool:
     """A value that is a placeholder, a word, a name or code, where a real secret would look arbitrary."""
-    # In a query string the span runs on over later parameters, and one of those may be the secret.
-    value, *parameters = re.split(r"&(\w+)=", text[start:end])
+    # In a query string or a call the span runs on over later parameters, and one of those may be the secret.
+    value, *parameters = re.split(r"""[&,;]["']?(\w+)["']?[=:]["']?""", text[start:end])
     later = (
         value
         for name, value in zip(parameters[::2], parameters[1::2], strict=True)
         if _has("pass|pwd|secret|token|key", name)
     )
-    if text[start - 1] in "\"'" and _has(r"pass(?:word|wd)?\W+$", _before(text, start)) and _typed_password(value):
+    return all(_no_part_arbitrary(value[:_REACH]) for value in (value, *later))
+
+
+def _no_part_arbitrary(value: str) -> bool:
+    word = re.split(r"""[\s"'`\x80-\U0010ffff]""", value)[0].rstrip(".,;)")
+    head = re.split("[,;]", word)[0]
+    # After a comma comes more of a password, or the next argument of a call.
+    return _not_arbitrary(head) and (_has(r"[(\[{<]", word) or _not_arbitrary(word))
+
+
+def _name_before(text: str, start: int) -> str:
+    found = re.search(r"([\w.-]+)\W*$", _before(text, start)[-80:])
+    return found[1] if found else ""
+
+
+def sample_named_value(text: str, start: int, end: int) -> bool:
+    """As `sample_value`, and also a value whose name says that it is only about a secret, or a token of design."""
+    name, value = _name_before(text, start), text[start : min(end, start + _REACH)]
+    if not _has(r"(?:pass(?:word|wd)?|pwd)$", name):
+        harmless = _has(_ABOUT_A_SECRET, name) or _has(_STYLE, value)
+        return (harmless and not _has("[&,;]", value)) or sample_value(text, start, end)
+    if text[start - 1] in "\"'" and (_typed_password(value) or not all(map(_not_arbitrary, value.split()[:4]))):
         return False
-    return all(_not_arbitrary(value[:_REACH]) for value in (value, *later))
+    return sample_value(text, start, end)
+
+
+def sample_named_key(text: str, start: int, end: int) -> bool:
+    """A key that opens nothing, such as a cache's or a public one, or a value that is not random."""
+    name = _name_before(text, start)
+    value = text[start : min(end, start + _REACH)]
+    return _has(_OPENS_NOTHING, name) or _has(_ABOUT_A_SECRET, name) or not _is_random(value) or _stands_in(value)
+
+
+def _is_random(value: str) -> bool:
+    """Whether a program drew it: it is a UUID, or has a long run that is not mostly words."""
+    if re.search(r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-", value):
+        return len(set(value)) > 8
+    for run in re.findall(r"[\w+/-]{14,}", value):
+        words = "".join(re.findall(r"(?:[A-Z]|(?<![^\W_]))[a-z]{3,}[_/-]?|(?<![^\W_])\d+(?:[_/-]|$)", run))
+        changes = re.findall(r"[a-z](?=[A-Z\d])|\d(?=[A-Za-z])|[A-Z](?=\d)", run)
+        if len(set(run)) > 8 and len(changes) > 2 and len(words) < 0.6 * len(run):
+            return True
+    return False
+
+
+def not_a_key(text: str, start: int, end: int) -> bool:
+    """A digest, a file, a name in code or the id of an object, all of which are shorter or plainer than a key."""
+    value = text[start : min(end, start + _REACH)]
+    prefix, rest = re.split(r"[_.-]|(?<=^ATATT)|(?<=^dapi)", value, maxsplit=1)
+    # A host's or a pod's name has many short parts.
+    if (
+        len(rest) < 27
+        or not _has("[a-z0-9]{10}", rest)
+        or _has(_NAMES_AN_OBJECT, prefix)
+        or _has(r"\.[a-z]{1,5}$", value)
+        or _stands_in(value)
+    ):
+        return True
+    # A name with a commit's hash is as common as a key in hexadecimal, whose prefix is an abbreviation.
+    plain = rest.islower() and len(prefix) > 5 and not _has("key|token|secret|api|rubygems", value)
+    return plain or len(rest) < 32 * rest.isalnum() or not _is_random(rest)
+
+
+def sample_cookies(text: str, start: int, end: int) -> bool:
+    values = re.findall(r"=([^;]*)", text[start:end])
+    return all(_stands_in(value[:_REACH]) or not _is_random(value[:_REACH]) for value in values)
 
 
 def _typed_password(value: str) -> bool:
@@ -102,14 +184,14 @@ def _not_arbitrary(value: str) -> bool:
 
 def sample_url_password(text: str, start: int, end: int) -> bool:
     """A placeholder in a URL, or a service's stock login such as postgres:postgres."""
-    value = text[start : min(end, start + _REACH)]
     user = _before(text, start - 1).rpartition("/")[2]
-    return (
-        value == user
-        or len(value) < 4
-        or _stands_in(value)
-        or _has(r"^(?:[a-z]+[_-]?)?(?:pass(?:word)?|pwd|token|secret|key)$|^x-oauth-basic$|^\d{2,5}(?:[\\?#]|$)", value)
-    )
+    return text[start:end] == user or sample_password(text, start, end)
+
+
+def sample_password(text: str, start: int, end: int) -> bool:
+    """Where only a password can stand, anything is one but a placeholder, a variable, a port or a stock word."""
+    value = text[start : min(end, start + _REACH)].partition("`")[0]
+    return len(value) < 4 or _stands_in(value) or _has(_STOCK_PASSWORD, value)
 
 
 # Personal data
@@ -129,6 +211,18 @@ _SHARED_HOMES = (
 )
 
 
+_PAGES = (
+    "dashboard|index|overview|setting|profile|account|feed|news|about|contact|login|logout|signin|signup|register"
+    "|search|welcome|landing|page|detail|list|item|product|order|cart|checkout|billing|report|analytic|notification"
+    "|message|inbox|help|faq|privacy|error|project|team|task|calendar|activity|explore|discover|favorite|history|post"
+    "|blog|doc|api|asset|static|component|layout|hero|banner|menu|tab|view|edit|new|main|start|onboarding|preference"
+)
+_ROUTED = (
+    r"(?:\b(?:routes?|url|endpoint|href|GET|POST|PUT|PATCH|DELETE)|\b(?:redirect|navigat|link|rout)\w*(?: \w+)? to"
+    r"|\b(?:redirect|navigate\w*|router\.\w+)\(|\bto=)\W{0,4}$"
+)
+
+
 def impersonal_address(text: str, start: int, end: int) -> bool:
     """A placeholder, an address of no person, or something else with an @: a file, a version, a URL's login."""
     local, _, domain = text[max(start, end - 2 * _REACH) : end].rpartition("@")
@@ -142,9 +236,13 @@ def impersonal_address(text: str, start: int, end: int) -> bool:
 
 
 def shared_home(text: str, start: int, end: int) -> bool:
-    """A home folder that names no person: a placeholder, or the stock account of an image or a CI service."""
+    """A home folder that names no person: a placeholder, the stock account of an image or a CI service, or a route."""
     name = re.split(r"[\\/]+", text[start : min(end, start + _REACH)].rstrip("\\/"))[-1]
-    return _has(rf"^(?:{_SHARED_HOMES})$|\.(?:[jt]sx?|html?|php|vue|css|py)$", name)
+    if _has(rf"^(?:{_SHARED_HOMES})$|\.(?:[jt]sx?|html?|php|vue|css|py)$", name):
+        return True
+    # A site has a /home too. Its pages go by common nouns, or are spoken of as routes.
+    routed = _has(_ROUTED, _before(text, start)) and not text.startswith("/.", end)
+    return text.startswith("/home/", start) and (routed or _has(f"^(?:{_PAGES})s?$", name))
 
 
 # Invisible characters

@@ -27,12 +27,16 @@ class Rule(msgspec.Struct, frozen=True):
     replacement: str = ""
 
 
+#: Whatever else is joined to a token. A finding takes it along, so that redacting leaves no part behind.
+_TAIL = r"(?:[\w.+/~-]*\w)?=*"
+
+
 def _secret(slug: str, cue: str, pattern: str, is_ordinary: Callable[[str, int, int], bool]) -> Rule:
     return Rule(slug, "secret", cue, pattern, is_ordinary, "<redacted secret>")
 
 
 def _token(slug: str, prefix: str, body: str) -> Rule:
-    return _secret(slug, prefix, rf"(?:^|[^0-9A-Za-z]|\\[nt])((?:{prefix})(?:{body}))", ordinary.sample_token)
+    return _secret(slug, prefix, rf"(?:^|[^0-9A-Za-z]|\\[nt])((?:{prefix})(?:{body}){_TAIL})", ordinary.sample_token)
 
 
 def _invisible(slug: str, characters: str, is_ordinary: Callable[[str, int, int], bool] | None = None) -> Rule:
@@ -51,14 +55,40 @@ def _words(most: int) -> str:
 
 _KEY_LABEL = "PRIVATE KEY(?: BLOCK)?-----"
 _BREAK = r"(?:\s|\\[rn])"
-_SECRET_NAME = (
-    "(?i:pass(?:word|wd|phrase)|[_.]pass|pwd|secret|token|key_base"
-    "|(?:api|access|secret|private|account|signing|master|encryption|auth)[_ -]?key)"
+_PASSWORD = "pass(?:word|wd|phrase)|[_.]pass|pwd"
+_SECRET_WORD = (
+    f"{_PASSWORD}|secret|token|key_base|credentials?"
+    "|(?:api|access|secret|private|account|signing|master|encryption|auth)[_ -]?key"
 )
-_ASSIGNMENT = _SECRET_NAME + r"""["'`*]*[ \t]*(?::=|=>|[:=])[ \t*]*"""
-_IN_WORDS = "(?i:(?:password|passphrase|api key|secret|token) is:? |--(?:password|token|api-key) )"
-_VALUE = r"""[^\s"'`,;[:^ascii:]]"""
-_VALUE_END = r"""[^\s"'`,;.)[:^ascii:]]"""
+#: A name may go on after the word that tells, as DB_PASSWORD_STAGING and apiKeyProd do.
+_NAME_END = r"(?:[_.-][A-Za-z0-9][\w.-]*|[A-Z0-9][A-Za-z0-9]*)?"
+_IS = r"""["'`*\]]*[ \t]*(?::=|=>|[:=])[ \t*]*"""
+_ASSIGNMENT = f"(?i:{_SECRET_WORD}){_NAME_END}{_IS}"
+_IN_WORDS = "(?i:(?:password|passphrase|api key|secret|token) is:? )"
+_FLAG = r"(?i:-(?:password|passwd|passphrase|pass|storepass|keypass|secret|token|key|apikey) +)"
+#: Scripts without spaces, and their punctuation, end a value too.
+_IN_VALUE = r"[^\s\x{2000}-\x{10ffff}]"
+_VALUE_START = r"""[^\s"'`\x{2000}-\x{10ffff}]"""
+_VALUE_END = r"""[^\s"'`,;.)\x{2000}-\x{10ffff}]"""
+#: A value runs to its closing quote, or else to the next space. A comma or a quote may be part of a password.
+_VALUE = (
+    r"""(?:"((?:[^"\\\n]|\\.){4,}?)"|'([^'\n]{4,})'"""
+    rf"""|["'`]?({_VALUE_START}{_IN_VALUE}{{2,}}{_VALUE_END}))"""
+)
+_LONG_VALUE = r"""["'`]?([\w+/=.~%:-]{15,}[\w+/=])"""
+#: The cue of a value that a program drew: digits among letters, or a case that keeps changing.
+_RANDOM = r"\d[A-Za-z]+\d|[a-z][A-Z]+[a-z][A-Z]|[a-z][A-Z][A-Z]+[a-z]+[A-Z]"
+_SAME_COMMAND = r"(?:[^\n`|;&]|\\\r?\n)*?"
+#: Programs that take a password after a one-letter flag, each with that flag.
+_PASSWORD_FLAGS = {
+    r"mysql\w*|mariadb[\w-]*|7z": "-p",
+    r"sshpass|mongo\w*|cqlsh|(?:docker|podman|az|oc|cf|registry) login": "-p *",
+    "sqlcmd|bcp|mosquitto_[ps]ub|zip|unzip": "-P *",
+    "redis-cli|valkey-cli": "-a +",
+    "ldap(?:search|add|modify|whoami)": "-w +",
+    "curl|wget|https?|xh": r"""(?:-[a-zA-Z]*u|--user|--proxy-user|-a|--auth)[ =]*["']?[^\s:/]*:""",
+    "smbclient": r"""-U *["']?[^\s%]*%""",
+}
 
 # Of two findings that start at the same place, the one listed first gives the name.
 _SECRETS = (
@@ -82,7 +112,7 @@ _SECRETS = (
     _secret(
         "openai-key",
         r"sk-(?:proj-|svcacct-|admin-|or-v1-|\w{12})",
-        r"\bsk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{24,}|\w{32,})",
+        r"\bsk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{24,}|\w{32,})" + _TAIL,
         ordinary.sample_token,
     ),
     _token("google-key", r"AIza|GOCSPX-|ya29\.", r"[\w-]{28,}"),
@@ -97,18 +127,59 @@ _SECRETS = (
     _token("age-key", "AGE-SECRET-KEY-1", "[0-9A-Z]{58}"),
     _token("jwt", "eyJ", r"[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{16,}"),
     _secret("url-password", r"://[^\s/:@]*:[^\s/@]+@", r"://[^\s/:@]*:([^\s/]+)@[\w\[]", ordinary.sample_url_password),
+    _token("mindpack-token", "mpr_", "[0-9a-f]{10}_[0-9a-f]{64}"),
+    _secret("telegram-token", r"\d:AA", r"\d{6,}:AA[\w-]{30,}", ordinary.sample_token),
     _secret(
         "authorization-header",
-        r"(?i:bearer|basic) (?:[\w+/.~-]*[0-9=]|[\w+/.~-]+[a-z][A-Z])",
-        r"(?i)(?:bearer|authorization\W{1,5}basic) ([\w+/.~-]{16,}=*)",
+        r"(?i:bearer|basic) (?:[\w+/.~-]*[0-9=]|[\w+/.~-]+[a-z][A-Z])|(?i:authorization\W?\W?[:=,])",
+        r"(?i)(?:bearer |authorization\W{1,5}(?:[a-z-]{3,12} )?)([\w+/.~:-]{15,}[\w+/~-]=*)",
         ordinary.sample_value,
     ),
     _secret(
-        "assigned-secret",
-        _ASSIGNMENT + r"""["'`]?[^\s"'`]""" + rf"|{_IN_WORDS}\S*\d",
-        rf"""{_ASSIGNMENT}(?:"([^\s"]{{6,}})"|'([^\s']{{6,}})'|["'`]?({_VALUE}{{5,}}{_VALUE_END}))"""
-        rf"""|{_IN_WORDS}["'`]?({_VALUE}{{3,}}\d(?:{_VALUE}*{_VALUE_END})?)""",
+        "cookie",
+        r"(?i:cookie\W?[:=]|--cookie )",
+        r"""(?i)(?:cookie["']?[:=]|--cookie) *["']?((?:[\w.-]+=[^\s;"'`]*; *)*[\w.-]+=[^\s;"'`]{16,})""",
+        ordinary.sample_cookies,
+    ),
+    _secret(
+        "signed-url",
+        r"(?i:[?&;-](?:sig|signature|key|code|hmac|auth|jwt)=)",
+        r"(?i)[?&;](?:x-[a-z]+-)?(?:sig|signature|key|code|hmac|auth|jwt)=([\w%+/.=~-]{15,}[\w=])",
         ordinary.sample_value,
+    ),
+    _secret(
+        "command-password",
+        rf"\b(?:{'|'.join(_PASSWORD_FLAGS)}) |(?i:identified by|password) '|pass:",
+        "|".join(
+            [
+                *(rf"\b(?:{name}) (?:{_SAME_COMMAND}\s)??{flag}{_VALUE}" for name, flag in _PASSWORD_FLAGS.items()),
+                r"(?i:identified by|\b(?:user|role) \S+ (?:\w+ )*password) '([^'\n]{4,})'",
+                rf"-pass\w* pass:{_VALUE}",
+            ]
+        ),
+        ordinary.sample_password,
+    ),
+    _secret(
+        "assigned-secret",
+        _ASSIGNMENT + r"""["'`]?[^\s"'`]""" + rf"|{_IN_WORDS}\S*\d|{_FLAG}",
+        f"(?:{_ASSIGNMENT}|{_IN_WORDS}|{_FLAG}){_VALUE}",
+        ordinary.sample_named_value,
+    ),
+    # These names say less, so the value must be long.
+    _secret(
+        "named-key",
+        _RANDOM,
+        rf"(?:(?:(?i:[_.-](?:key|auth|pat|pw|dsn))|[a-z]Key|\bAUTH){_NAME_END}{_IS}"
+        rf"|(?i:{_SECRET_WORD}|_key)(?:_\w+)?[ \t]+){_LONG_VALUE}",
+        ordinary.sample_named_key,
+    ),
+    # Most vendors' keys have this shape, so one that is not listed above is found all the same.
+    _secret(
+        "vendor-key",
+        _RANDOM,
+        r"(?:^|[^\w/.+-]|\\[nt])((?:[A-Za-z][A-Za-z0-9]{0,11}[_.-]|ATATT|dapi)(?:[a-z]{1,8}\.){0,2}[\w-]{16}"
+        rf"{_TAIL})",
+        ordinary.not_a_key,
     ),
 )
 
