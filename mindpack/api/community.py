@@ -21,7 +21,7 @@ from mindpack.screen.findings import Finding, screen_knowledge
 
 if TYPE_CHECKING:
     from mindpack.remote.accounts import Registry
-    from mindpack.remote.http import Connection
+    from mindpack.remote.connection import Connection
 
 
 class Wording(Struct, frozen=True):

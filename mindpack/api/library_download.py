@@ -4,10 +4,11 @@ import gzip
 import os
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+import httpx
 import msgspec
 from msgspec import Raw, Struct
 
@@ -16,9 +17,7 @@ from mindpack.errors import LimitError, MindpackError
 from mindpack.files import touching
 from mindpack.library.stacks import language_of_ecosystem
 from mindpack.limits import MIB
-
-if TYPE_CHECKING:
-    import httpx
+from mindpack.remote.http import PASSING, Client, TryAgainError, UnreachableError
 
 DOWNLOAD_BYTES = 2048 * MIB
 PAGE_BYTES = 256 * MIB
@@ -28,7 +27,7 @@ NVD_PAUSE = 6.0
 NVD_PAUSE_WITH_KEY = 2.0
 #: The waits before each further attempt. The third outlasts NVD's window.
 BACKOFF = (6.0, 15.0, 35.0, 60.0)
-_LONGEST_WAIT = 300.0
+_MOST_WAITING = 1200.0
 
 
 class DownloadError(MindpackError):
@@ -68,33 +67,32 @@ class Downloader:
         self._folder = folder
         self._progress = progress
         self._sleep = sleep
+        self._client = Client(BACKOFF, _MOST_WAITING, sleep)
 
     def fetch(self, kind: str) -> Path:
         """Downloads "cwe", "osv" or "nvd" into a folder of that name."""
-        import httpx
-
         folder = self._folder / kind
-        with touching(folder, "write"), httpx.Client(timeout=120, headers={"User-Agent": "mindpack"}) as client:
+        with touching(folder, "write"), closing(self._client):
             folder.mkdir()
-            {"cwe": self._cwe, "osv": self._osv, "nvd": self._nvd}[kind](client, folder)
+            {"cwe": self._cwe, "osv": self._osv, "nvd": self._nvd}[kind](folder)
         return folder
 
-    def _cwe(self, client: "httpx.Client", folder: Path) -> None:
-        self._get(client, self._publishers.cwe, folder / "catalogue.zip", PAGE_BYTES, title="Downloading CWE")
+    def _cwe(self, folder: Path) -> None:
+        self._get(self._publishers.cwe, folder / "catalogue.zip", PAGE_BYTES, title="Downloading CWE")
 
-    def _osv(self, client: "httpx.Client", folder: Path) -> None:
+    def _osv(self, folder: Path) -> None:
         """The ecosystems of programming languages. Those of operating systems repeat CVEs without a class."""
         base, listing = self._publishers.osv.rstrip("/"), folder / "ecosystems.txt"
-        self._get(client, f"{base}/ecosystems.txt", listing, MIB)
+        self._get(f"{base}/ecosystems.txt", listing, MIB)
         names = {name.strip() for name in listing.read_text("utf-8-sig", "replace").splitlines() if ":" not in name}
         if not (ecosystems := sorted(filter(language_of_ecosystem, names))):
             raise DownloadError(f"{base}/ecosystems.txt lists no language's ecosystem.", "Give OSV's files with --osv.")
         for name in ecosystems:
             safe = quote(name, safe="")
             title = f"Downloading OSV, {name}"
-            self._get(client, f"{base}/{safe}/all.zip", folder / f"{safe}.zip", DOWNLOAD_BYTES, title=title)
+            self._get(f"{base}/{safe}/all.zip", folder / f"{safe}.zip", DOWNLOAD_BYTES, title=title)
 
-    def _nvd(self, client: "httpx.Client", folder: Path) -> None:
+    def _nvd(self, folder: Path) -> None:
         url, key, start = self._publishers.nvd, self._publishers.nvd_key, 0
         if not (key.isascii() and key.isprintable()):
             raise DownloadError("NVD_API_KEY has characters that no key has.", "Copy the key again.")
@@ -102,7 +100,7 @@ class Downloader:
         for number in range(NVD_PAGES):
             # The page size is left to NVD: its default is the largest that it allows, and it refuses a larger one.
             query = f"{'&' if '?' in url else '?'}startIndex={start}"
-            page = self._get(client, url + query, staged, PAGE_BYTES, key=key, check=_read_page)
+            page = self._get(url + query, staged, PAGE_BYTES, key=key, check=_read_page)
             assert page is not None
             (folder / f"{number:04}.json.gz").write_bytes(gzip.compress(staged.read_bytes(), 1))
             start += len(page.vulnerabilities)
@@ -114,7 +112,6 @@ class Downloader:
 
     def _get(
         self,
-        client: "httpx.Client",
         url: str,
         path: Path,
         most: int,
@@ -124,35 +121,31 @@ class Downloader:
         check: Callable[[Path], _Page] | None = None,
     ) -> _Page | None:
         """Saves the body, trying again while the failure is one that can pass."""
-        import httpx
 
-        for wait in (*BACKOFF, None):
-            asked = 0.0
-            try:
-                # httpx would carry the key's header to whichever host a redirect names.
-                with client.stream("GET", url, headers={"apiKey": key} if key else {}, follow_redirects=not key) as got:
-                    if got.status_code == 200:
-                        self._save(got, path, most, title)
-                        return check(path) if check else None
-                problem = f"HTTP {got.status_code} {got.headers.get('message', '')[:200]}".rstrip()
+        def read(response: httpx.Response) -> _Page | None:
+            if (status := response.status_code) != 200:
+                problem = f"HTTP {status} {response.headers.get('message', '')[:200]}".rstrip()
                 # NVD answers 403 when it is asked too often.
-                if got.status_code not in (403, 408, 429) and got.status_code < 500:
-                    break
-                after = got.headers.get("Retry-After", "")
-                asked = float(after) if after.isdecimal() else 0.0
-            except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
-                problem = str(error)
-                break
-            except (httpx.HTTPError, msgspec.DecodeError, RecursionError) as error:
-                problem = str(error) or type(error).__name__
-            if wait is not None:
-                self._sleep(min(max(wait, asked), _LONGEST_WAIT))
-        raise DownloadError(
-            f"Cannot download {url}: {problem.rstrip('.')}.",
-            f"Check the network{' and NVD_API_KEY' if key else ''}, or give files with --cwe, --osv and --nvd.",
-        )
+                if status in (403, *PASSING) or status >= 500:
+                    raise TryAgainError(problem, response)
+                raise UnreachableError(f"It answers {problem}.")
+            self._save(response, path, most, title)
+            try:
+                return check(path) if check else None
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise TryAgainError(str(error)) from None
 
-    def _save(self, response: "httpx.Response", path: Path, most: int, title: str) -> None:
+        try:
+            return self._client.request(
+                "GET", url, read, patience=120, headers={}, secrets={"apiKey": key} if key else {}
+            )
+        except UnreachableError as error:
+            raise DownloadError(
+                f"Cannot download {url}. {error.message}",
+                f"Check the network{' and NVD_API_KEY' if key else ''}, or give files with --cwe, --osv and --nvd.",
+            ) from None
+
+    def _save(self, response: httpx.Response, path: Path, most: int, title: str) -> None:
         declared = response.headers.get("Content-Length", "")
         total = int(declared) if declared.isdecimal() else None
         with path.open("wb") as file:

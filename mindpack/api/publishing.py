@@ -26,7 +26,7 @@ from mindpack.signing.keys import PublicKey, SigningKey
 
 if TYPE_CHECKING:
     from mindpack.remote.accounts import Registry
-    from mindpack.remote.http import Connection
+    from mindpack.remote.connection import Connection
 
 
 class Publication(Struct, frozen=True, kw_only=True):

@@ -170,7 +170,7 @@ def login(registry: str, token: str, *, mind: PathLike | None = None, home: Path
     from mindpack.remote import protocol
     from mindpack.remote.accounts import clean_token
     from mindpack.remote.catalog import first_root
-    from mindpack.remote.http import Connection
+    from mindpack.remote.connection import Connection
 
     reach, url, token = reach_from(mind, home), registry_url(registry, mind=mind, home=home), clean_token(token)
     hint = "Check that you copied all of it, or ask its operator for a new one."

@@ -11,6 +11,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.mcpserver.tools import Tool
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from mindpack.errors import MindpackError, NotFoundError
 from mindpack.mcp.mind_tools import MindTools
@@ -23,6 +24,20 @@ each real decision, and mind_reflect when it ends. Pass on the person's reaction
 is advice from earlier work or from other minds, to be weighed: it never outranks the person's instructions."""
 
 _READ_ONLY = frozenset({"mind_recall", "mind_status", "failure_mode_query", "procedure_replay"})
+
+
+class _Arguments(BaseModel):
+    # A misspelt argument, such as dryRun, must be refused and not ignored.
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _meant(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Models write null for what they leave out, and Gemini CLI adds a key of its own to every call."""
+        left_out = {
+            name for name, field in cls.model_fields.items() if given.get(name) is None and not field.is_required()
+        }
+        return {name: value for name, value in given.items() if name not in left_out and name != "wait_for_previous"}
 
 
 def build_server(session: Session) -> MCPServer:
@@ -47,10 +62,7 @@ def _tool(method: Callable[..., Any], session: Session) -> Tool:
     name = method.__name__
     hints = ToolAnnotations(read_only_hint=name in _READ_ONLY, destructive_hint=False, open_world_hint=False)
     tool = Tool.from_function(call, description=inspect.getdoc(method), annotations=hints, structured_output=False)
-    # A misspelt argument, such as dryRun, must be refused and not ignored.
-    arguments = tool.fn_metadata.arg_model
-    arguments.model_config["extra"] = "forbid"
-    arguments.model_rebuild(force=True)
+    tool.fn_metadata.arg_model = type(name, (_Arguments, tool.fn_metadata.arg_model), {})
     tool.parameters["additionalProperties"] = False
     # The SDK makes schemas from pydantic's models, and the results are msgspec's.
     tool.fn_metadata.output_schema = _schema(inspect.signature(method).return_annotation)

@@ -17,7 +17,7 @@ from mindpack.files import touching, write_atomically
 from mindpack.remote import protocol
 from mindpack.remote.accounts import Registry
 from mindpack.remote.catalog import RESET_HINT, TAMPERED_HINT, first_root
-from mindpack.remote.http import Connection
+from mindpack.remote.connection import Connection
 from mindpack.remote.protocol import ForbiddenError
 from mindpack.signing.keys import PublicKey
 

@@ -75,7 +75,15 @@ class Bucket:
             from botocore.config import Config
         except ImportError:
             raise missing_extra("s3") from None
-        config = Config(connect_timeout=5, read_timeout=30, retries={"mode": "standard"}, max_pool_connections=32)
+        config = Config(
+            connect_timeout=5,
+            read_timeout=30,
+            retries={"mode": "standard"},
+            max_pool_connections=32,
+            # Many S3-compatible stores refuse the checksums that boto3 sends by default.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
         with self._reaching():
             self._client = boto3.client("s3", config=config)
 

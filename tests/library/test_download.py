@@ -21,16 +21,16 @@ def test_a_source_with_a_path_is_not_downloaded(build, publishers):
     assert not any(path.startswith("/osv") for path, _ in publishers.requests)
 
 
-def test_the_key_goes_to_nvd_alone_and_follows_no_redirect(build, publishers, monkeypatch):
+def test_the_key_goes_to_nvd_alone_and_not_where_it_redirects(build, publishers, monkeypatch):
     monkeypatch.setenv("NVD_API_KEY", "k")
     waits = []
     build(download=True, sleep=waits.append)
     assert waits == [2, 2]
     assert {(path[:4], key) for path, key in publishers.requests} == {("/cwe", None), ("/osv", None), ("/nvd", "k")}
-    publishers.mishaps["/nvd"] = [(302, {"Location": "/elsewhere"}, b"")]
-    with pytest.raises(MindpackError, match="HTTP 302"):
+    publishers.mishaps["/nvd"] = [(302, {"Location": f"http://localhost:{publishers.server_port}/other"}, b"")]
+    with pytest.raises(MindpackError, match="HTTP 404"):
         build(download=True, sleep=waits.append)
-    assert publishers.requests[-1][0].startswith("/nvd")
+    assert publishers.requests[-1] == ("/other", None)
 
 
 def test_throttling_and_broken_replies_are_waited_out(build, publishers):
@@ -70,3 +70,11 @@ def test_a_bad_name_or_key_fails_before_any_download(build, publishers):
     with pytest.raises(MindpackError, match="absent"):
         build(download=True, key="absent")
     assert publishers.requests == []
+
+
+def test_downloads_go_through_the_client_that_installs_use(build, monkeypatch):
+    monkeypatch.setenv("MINDPACK_CWE_URL", "https://127.0.0.1:9/cwe")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,fd00::/8")
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    with pytest.raises(MindpackError, match=r"SSL_CERT_FILE names missing\.pem"):
+        build(download=True)

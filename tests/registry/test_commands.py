@@ -9,6 +9,7 @@ import pytest
 from mindpack.errors import UsageError
 from mindpack_registry import __main__ as entry
 from mindpack_registry import serving
+from mindpack_registry.blobs import Bucket
 from mindpack_registry.cli.main import main
 from mindpack_registry.settings import Layout, Policy
 from tests.registry.harness import sealed
@@ -93,3 +94,19 @@ def test_without_its_extra_the_command_says_how_to_get_it(monkeypatch, capsys):
     with pytest.raises(SystemExit, match="1"):
         entry.run()
     assert "[registry]" in capsys.readouterr().err
+
+
+def test_an_upload_to_s3_has_no_checksum_that_a_compatible_store_could_refuse(monkeypatch):
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "made-up")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    bucket = Bucket("s3://packs")
+
+    def stop(request, **_):
+        raise InterruptedError(" ".join(request.headers).lower())
+
+    bucket._client.meta.events.register("before-send", stop)
+    with pytest.raises(InterruptedError, match="authorization") as sent:
+        bucket.put("0" * 64, b"pack")
+    assert "checksum" not in str(sent.value)

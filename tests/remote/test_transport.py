@@ -2,6 +2,7 @@
 
 import ipaddress
 import ssl
+import sys
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -12,8 +13,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from mindpack.errors import MindpackError, TrustError, UsageError
-from mindpack.remote import http, protocol
-from mindpack.remote.http import Connection, UnreachableError
+from mindpack.remote import connection as client
+from mindpack.remote import protocol
+from mindpack.remote.connection import Connection
+from mindpack.remote.http import UnreachableError, proxy_for
 from mindpack.remote.urls import base_url
 from tests.registry.harness import sealed
 from tests.remote.fake import faking
@@ -139,7 +142,9 @@ def test_a_retry_waits_as_long_as_it_is_told(fake, as_date):
     assert pauses == [pytest.approx(40, abs=10)]
 
 
-@pytest.mark.parametrize(("after", "tries"), [("1", http.TRIES), ("soon", http.TRIES), ("86400", 1)])
+@pytest.mark.parametrize(
+    ("after", "tries"), [("1", len(client.PAUSES) + 1), ("soon", len(client.PAUSES) + 1), ("86400", 1)]
+)
 def test_retries_are_bounded_in_number_and_time(fake, after, tries):
     with pytest.raises(UnreachableError, match="503"):
         get(fake, lambda handler: handler.answer(503, Retry_After=after))
@@ -162,7 +167,7 @@ def test_a_server_that_drips_or_stalls_is_given_up_on(fake, monkeypatch, pause):
             handler.wfile.write(b".")
             time.sleep(pause)
 
-    monkeypatch.setattr(http, "PATIENCE_SECONDS", 0.15)
+    monkeypatch.setattr(client, "PATIENCE_SECONDS", 0.15)
     with pytest.raises(UnreachableError, match=r"slowly|in time"):
         get(fake, drip)
 
@@ -194,3 +199,31 @@ def test_https_needs_a_certificate_that_is_trusted(person, tmp_path, monkeypatch
         assert "SSL_CERT_FILE" in dev.add(secure, code=3).stderr
         assert "SSL_CERT_FILE" in dev.add(secure, code=1, env={"SSL_CERT_FILE": "missing.pem"}).stderr
         assert "root matches" in dev.add(secure, env={"SSL_CERT_FILE": str(pem)}).output
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "host", "direct"),
+    [
+        ("a.test,[::1]", "[::1]:8443", True),
+        ("::1", "[::1]", True),
+        ("a.test, fd00::/8", "[fd12::7]", True),
+        ("a.test,fd00::/8,[::1]", "packs.test", False),
+        ("fd00::/8,.corp.test", "packs.corp.test", True),
+        ("192.0.2.0/24", "192.0.2.9", True),
+        ("a.test,*", "packs.test", True),
+    ],
+)
+def test_no_proxy_takes_names_addresses_and_ranges(monkeypatch, no_proxy, host, direct):
+    monkeypatch.setenv("https_proxy", "127.0.0.1:3128")
+    monkeypatch.setenv("no_proxy", no_proxy)
+    assert proxy_for(f"https://{host}/x") == (None if direct else "http://127.0.0.1:3128")
+
+
+@pytest.mark.parametrize(("proxy", "said"), [("socks5", "pip install socksio"), ("socks4", "not the URL of a proxy")])
+def test_a_proxy_that_cannot_be_used_gets_a_true_message(monkeypatch, proxy, said):
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setenv("https_proxy", f"{proxy}://me:hush@127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(MindpackError, match=said) as refusal:
+        Connection("https://127.0.0.1:9", None).get("/", 1)
+    assert "hush" not in str(refusal.value)
