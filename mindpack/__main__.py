@@ -7,6 +7,9 @@ import os
 import sys
 from contextlib import suppress
 
+from mindpack.errors import LimitError
+from mindpack.memory import fit_process_to_limit
+
 
 def run() -> None:
     # Commands make many objects and next to no cycles. Collecting rarely still suits the long-running ones.
@@ -24,6 +27,11 @@ def run() -> None:
                 stream.flush()
         os._exit(status)
 
+    try:
+        fit_process_to_limit()
+    except LimitError as error:
+        print(f"error: {error.message}\nhint: {error.hint}", file=sys.stderr)
+        return
     from mindpack.cli.main import main
 
     try:

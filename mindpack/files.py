@@ -2,13 +2,21 @@
 
 import os
 import stat
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mindpack.errors import InputError, NotFoundError, StoreError
 
 PathLike = str | os.PathLike[str]
+#: The waits, in seconds, before each further try at a rename.
+_RENAME_WAITS = (0.01, 0.03, 0.1, 0.3, 1.0)
+
+
+def real(path: PathLike) -> Path:
+    """The path with its links followed, as far as they go."""
+    return Path(os.path.realpath(path))
 
 
 @contextmanager
@@ -50,25 +58,84 @@ def write_durably(path: Path, data: bytes, *, mode: int = 0o666) -> None:
         os.fsync(file.fileno())
 
 
-def copy_mode(source: Path, target: Path) -> None:
-    target.chmod(stat.S_IMODE(source.stat().st_mode))
+def rename(source: Path, target: Path) -> None:
+    """Replaces the target. Windows refuses that while an editor, an indexer or a scanner has either file open."""
+    for wait in _RENAME_WAITS:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(wait)
+    return os.replace(source, target)
+
+
+def give_to_folders_owner(path: Path) -> None:
+    """What root makes in a user's folder, as under sudo or in a container, must stay usable by that user."""
+    if os.name == "posix" and os.geteuid() == 0:
+        folder = path.parent.stat()
+        with suppress(OSError):
+            os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
+
+
+def make_folder(path: Path, mode: int = 0o777) -> None:
+    """Makes it and the folders above it. `mode` is for the last alone."""
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(mode, exist_ok=True)
+        give_to_folders_owner(path)
+
+
+def stage(staged: Path, target: Path, data: bytes, *, mode: int = 0o666) -> bool:
+    """Writes the file that is to replace `target`, with its owner and mode. `mode` is for a target that is new.
+
+    Returns whether a rename would still lose something: a hard link, or an owner whom we cannot give a file to. Then
+    the old file must be kept through the rename, and `rejoin` called.
+    """
+    if not target.exists():
+        write_durably(staged, data, mode=mode)
+        return False
+    old = target.stat()
+    write_durably(staged, data, mode=0o600)
+    if os.name == "posix":
+        with suppress(OSError):
+            os.chown(staged, old.st_uid, old.st_gid)
+    staged.chmod(stat.S_IMODE(old.st_mode))
+    if old.st_nlink == 1 and staged.stat().st_uid == old.st_uid:
+        return False
+    # If the old file cannot be written, this is the time to fail.
+    target.open("r+b").close()
+    return True
+
+
+def rejoin(kept: Path, target: Path) -> None:
+    """Gives the old file, now named `kept`, the new content and its name back. `target` is whole at every moment."""
+    with kept.open("r+b") as file:
+        file.write(target.read_bytes())
+        file.truncate()
+        file.flush()
+        os.fsync(file.fileno())
+    rename(kept, target)
 
 
 def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Leaves the old file or the new one, never a part. A symlink stays a symlink, and a file keeps its mode."""
+    """Leaves the old file or the new one, never a part. Links stay links, and a file keeps its owner and mode."""
     with touching(path, "write"):
-        target = path.resolve()
+        target = real(path)
         if target.exists() and not target.is_file():
             raise StoreError(f"Cannot write {path}: it is not a regular file.", "Name a file.")
-        target.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
+        make_folder(target.parent, 0o700 if private else 0o777)
         staged = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+        kept = staged.with_suffix(".old")
         try:
-            write_durably(staged, data, mode=0o600 if private else 0o666)
-            if target.exists() and not private:
-                copy_mode(target, staged)
-            os.replace(staged, target)
+            if private and target.exists():
+                target.chmod(0o600)
+            if rejoins := stage(staged, target, data, mode=0o600 if private else 0o666):
+                os.link(target, kept)
+            rename(staged, target)
+            if rejoins:
+                rejoin(kept, target)
         finally:
             staged.unlink(missing_ok=True)
+            kept.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -78,12 +145,13 @@ def locked(path: Path, *, timeout: float = 120) -> Iterator[None]:
 
     lock = FileLock(path)
     with touching(path, "lock"):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         try:
             lock.acquire(timeout=timeout, poll_interval=0.01)
         except Timeout:
             raise StoreError(f"Another process has held {path} for {timeout:g} s.", "Try again when it ends.") from None
     try:
+        give_to_folders_owner(path)
         yield
     finally:
         lock.release()

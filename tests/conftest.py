@@ -21,6 +21,7 @@ def home(tmp_path, monkeypatch):
         if (name.startswith("MINDPACK_") and not name.startswith("MINDPACK_TEST_")) or name == "SOURCE_DATE_EPOCH":
             monkeypatch.delenv(name)
     monkeypatch.setenv("MINDPACK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import subprocess
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -49,3 +50,24 @@ def snapshot(folder):
 def derived_key(label):
     """The same key for the same label, so that none has to be stored."""
     return SigningKey(Ed25519PrivateKey.from_private_bytes(hashlib.sha256(label.encode()).digest()))
+
+
+def git(folder, *arguments):
+    """Runs real git, whatever the user's own settings are."""
+    settings = ("-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "init.defaultBranch=main")
+    done = subprocess.run(["git", *settings, *map(str, arguments)], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def repository(folder, files=()):
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init", "--quiet")
+    return write_files(folder, dict(files))

@@ -9,8 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from mindpack import git
 from mindpack.errors import InputError, MindpackError
-from mindpack.files import decode_text, touching
+from mindpack.files import decode_text, real, touching
 from mindpack.hosts.blocks import blanked, has_markers
 from mindpack.hosts.frontmatter import FrontMatter
 from mindpack.hosts.identity import gist
@@ -49,10 +50,6 @@ def archived(transaction: Transaction, cue: bytes) -> Iterator[tuple[Archived, R
                 yield found, read_record(kind_named(found.kind), found.record, "The archive")
 
 
-def real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
 class HostFiles:
     """If `lenient`, a file that can't be used is reported as a problem, and the others go on."""
 
@@ -61,14 +58,22 @@ class HostFiles:
         self._root = real(transaction.folder.project)
         self._said: dict[Path, set[str]] = {}
         self._emptied: list[Path] = []
+        self._hard_linked: dict[tuple[int, int], Path] = {}
 
     def _real(self, path: str) -> Path:
-        return real(self._root / path)
+        """One name for each file, whichever symlinks or hard links lead to it."""
+        found = real(self._root / path)
+        try:
+            status = found.stat()
+        except OSError:
+            return found
+        if status.st_nlink == 1 or not git.is_in_tree(found, self._root):
+            return found
+        return self._hard_linked.setdefault((status.st_dev, status.st_ino), found)
 
     def require_inside(self, path: str) -> Path:
         found = self._real(path)
-        inside = found.is_relative_to(self._root) and ".git" not in found.relative_to(self._root).parts
-        if not inside or found.is_relative_to(real(self._transaction.folder.path)):
+        if not git.is_in_tree(found, self._root) or found.is_relative_to(real(self._transaction.folder.path)):
             raise InputError(
                 f"{path} leads, through a symlink, outside the project's own files.",
                 "Replace the link with a file or folder, or drop that target with `mindpack sync --drop TARGET`.",
@@ -170,7 +175,8 @@ class HostFiles:
             self._transaction.write(Path(copy), text.encode())
         # The commit empties a file, so that its text is gone even if deleting it fails.
         self._transaction.write(found, update.text.encode())
-        linked = (self._root / path).is_symlink() or any(self.same(path, name) for name in CLAUDE_FILES)
+        linked = (self._root / path).is_symlink() or found in self._hard_linked.values()
+        linked = linked or any(self.same(path, name) for name in CLAUDE_FILES)
         if not update.text and not linked:
             self._emptied.append(found)
             return FileChange(path, "deleted", update.drift, copy, update.removed)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec import field
 
+from mindpack import memory
 from mindpack.api.base import MindBase
 from mindpack.api.following import follow_removal
 from mindpack.api.revocations import refuse_revoked
@@ -18,6 +19,10 @@ from mindpack.records.kinds import KINDS, kinds_named
 from mindpack.screen.findings import Finding, check_incoming, screen_pack
 from mindpack.state.ledger import Release
 from mindpack.store.transaction import Transaction
+
+#: The memory that a merge takes at most, for each record of the pack and for each byte of its text.
+_BYTES_A_RECORD = 3000
+_BYTES_A_BYTE = 5
 
 
 class Imported(Outcome, kw_only=True):
@@ -111,6 +116,8 @@ class Incoming:
 
     def merge(self, transaction: Transaction) -> Imported:
         pack, manifest, workspace = self.pack, self.pack.manifest, transaction.workspace
+        records, text = sum(manifest.counts.values()), manifest.payload.unpacked_size
+        memory.require(_BYTES_A_RECORD * records + _BYTES_A_BYTE * text, f"Importing {manifest.name}")
         installed = workspace.ledger.packs.get(manifest.name)
         scope = self._scope or (installed.release.scope if installed else tuple(kind.plural for kind in KINDS))
         signer = pack.signer.fingerprint

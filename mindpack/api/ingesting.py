@@ -5,16 +5,18 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
+from mindpack import git
 from mindpack.api.base import MindBase
 from mindpack.collector import paused_collector
 from mindpack.errors import InputError, LimitError, MindpackError, NotFoundError, UsageError
-from mindpack.files import PathLike, read_text, touching
-from mindpack.hosts.absorbing import FIELD, Absorbed, Line, absorb, sources
+from mindpack.files import PathLike, read_text, real, touching
+from mindpack.hosts.absorbing import FIELD, Absorbed, Line, absorb, keep_private, sources
 from mindpack.records.graph import check_procedure
 from mindpack.records.kinds import KINDS, PROCEDURE, kind_named, kind_of
 from mindpack.records.model import Record
@@ -27,8 +29,13 @@ _RULE_FILE = re.compile(
     r"|\.(?:cursor|windsurf|cline)rules$|(?:^|/)(?:rules|\.clinerules|steering)/.*\.md$",
     re.I,
 )
+#: The name of a file outside the project.
+_ELSEWHERE = re.compile(r"(.+) \(([0-9a-f]{8})\)")
 _TEXT_SUFFIXES = ("", ".md", ".mdc", ".mdx", ".markdown", ".txt")
-_NOT_ENTERED = frozenset({".git", ".hg", ".venv", "venv", "node_modules", "vendor", "worktrees", DEFAULT_NAME})
+#: Other people's code and tools' folders, which are not the project's rules even where they are committed.
+_NOT_ENTERED = frozenset(
+    ".git .hg .mind .venv venv site-packages node_modules bower_components apm_modules vendor worktrees".split()
+)
 
 
 class NotTaken(Struct, frozen=True):
@@ -41,6 +48,8 @@ class NotTaken(Struct, frozen=True):
 
 class Ingested(Absorbed, kw_only=True):
     files: list[str]
+    #: Those of the files whose records stay in this mind.
+    private: list[str]
     #: How many records of each kind were added.
     counts: dict[str, int]
     not_taken: list[NotTaken]
@@ -51,17 +60,21 @@ class Ingested(Absorbed, kw_only=True):
 
 
 class Ingesting(MindBase):
-    def ingest(self, paths: PathLike | Iterable[PathLike], *, dry_run: bool = False) -> Ingested:
-        """Reads files, and the rule files below folders. Reading one again updates its records."""
-        reading = _Reading(self.folder.project, scoping=self.path.name == DEFAULT_NAME)
+    def ingest(self, paths: PathLike | Iterable[PathLike], *, dry_run: bool = False, share: bool = False) -> Ingested:
+        """Reads files, and the rule files below folders. Reading one again updates its records.
+
+        A file that git would not commit with the project gives private records, unless `share`.
+        """
+        reading = _Reading(self.folder.project, scoping=self.path.name == DEFAULT_NAME, share=share)
         with paused_collector():
             for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
                 reading.take(Path(os.path.abspath(Path(path).expanduser())))
         if reading.empty and not (self.folder.exists() and self._read(reading.gone)):
+            unread = [f"{item.file}: {item.reason}. {item.text}".strip() for item in reading.not_taken[:10]]
             raise NotFoundError(
-                "There are no rule files there.",
+                "\n  ".join(["There are no rule files there that can be read.", *unread]),
                 "Folders are searched for AGENTS.md, CLAUDE.md, SKILL.md, Cursor rules, Copilot instructions and "
-                "lessons. Name any other Markdown file itself.",
+                "lessons that git does not ignore. Name any other Markdown file itself.",
             )
         flagged = reading.screen()
 
@@ -71,6 +84,7 @@ class Ingesting(MindBase):
             files, passed = reading.new_to(transaction)
             archive = [(line.reason, line.record, record) for line, record in archived(transaction, FIELD.encode())]
             done = absorb(transaction.workspace, {name: [] for name in reading.gone(transaction)} | files, archive)
+            done.updated += keep_private(transaction.workspace, reading.is_untracked)
             names = list(reading.files)
             transaction.log("ingest", f"ingested {names[0] if len(names) == 1 else f'{len(names):,} files'}")
             added = Counter(taken.kind for taken in done.added)
@@ -80,6 +94,7 @@ class Ingesting(MindBase):
             return Ingested(
                 **asdict(done),
                 files=names,
+                private=[name for name, lines in files.items() if any(line.private for line in lines)],
                 counts={kind.plural: added[kind.name] for kind in KINDS},
                 not_taken=[*reading.not_taken, *passed],
                 findings=_screened(records),
@@ -95,10 +110,11 @@ class Ingesting(MindBase):
 class _Reading:
     """The records of some files, by each file's name in the mind."""
 
-    def __init__(self, project: Path, *, scoping: bool) -> None:
+    def __init__(self, project: Path, *, scoping: bool, share: bool) -> None:
         self.files: dict[str, list[Line]] = {}
         self.not_taken: list[NotTaken] = []
-        self._root, self._scoping = Path(os.path.realpath(project)), scoping
+        self._project, self._root = project, real(project)
+        self._scoping, self._share = scoping, share
         #: For each family of skills that `sync` wrote, the pack that it came from, if any.
         self._families: dict[str, str] = {}
         self._routers: set[str] = set()
@@ -110,10 +126,30 @@ class _Reading:
 
     @property
     def empty(self) -> bool:
-        return not (self.files or self.not_taken or self._states)
+        return not (self.files or self._states)
+
+    @cached_property
+    def _trackable(self) -> set[str]:
+        return git.trackable(self._root) if self._root.is_dir() else set()
+
+    def is_untracked(self, name: str) -> bool:
+        """Whether a file, by its name in the mind, lies outside the project or is one that git would not commit."""
+        if name in self._trackable:
+            return False
+        return bool(_ELSEWHERE.fullmatch(name)) or os.path.exists(self._root / name)
+
+    def _lines(self, name: str, found: Iterable[tuple[int, Record]]) -> list[Line]:
+        untracked = name not in self._trackable
+        return [
+            Line(name, line, record, untracked=untracked, shared=untracked and self._share) for line, record in found
+        ]
 
     def take(self, path: Path) -> None:
         """A file that was named must be readable. One that was found in a folder is passed over if it is not."""
+        if path.is_relative_to(self._project) and not git.is_in_tree(path, self._root):
+            raise InputError(
+                f"{path} is a link that leads out of the project's files.", "Name the file that it leads to."
+            )
         if not path.is_dir():
             self._read(path)
             return
@@ -124,26 +160,37 @@ class _Reading:
                 self.not_taken.append(NotTaken(self._name(found), 0, "cannot be read", error.message))
 
     def _below(self, folder: Path) -> Iterator[Path]:
-        top = Path(os.path.realpath(folder))
-        markdown = []
+        top = real(folder)
         self._tops.append(top)
-        for parent, folders, names in os.walk(top):
-            self._folders[_digest(parent)] = Path(parent)
-            folders[:] = sorted(set(folders) - _NOT_ENTERED)
-            for path in (Path(parent, name) for name in sorted(names)):
-                if not (_RULE_FILE.search(path.relative_to(top.parent).as_posix()) or path.suffix.lower() == ".md"):
-                    continue
-                if Path(os.path.realpath(path)).is_relative_to(top):
-                    markdown.append(path)
-                else:
-                    self.not_taken.append(NotTaken(path.name, 0, "a symlink that leads out of the folder"))
+        tracked = [self._root / name for name in self._trackable if name.lower().endswith((".md", ".mdc", "rules"))]
+        tracked = [path for path in tracked if path.is_relative_to(top) and os.path.lexists(path)]
+        # A folder of which git has no rule file was named for what git does not have.
+        files = sorted(tracked) if tracked or top == self._root else self._walk(top)
+        markdown = []
+        for path in files:
+            if _NOT_ENTERED.intersection(path.relative_to(top).parts[:-1]):
+                continue
+            if not (_RULE_FILE.search(path.relative_to(top.parent).as_posix()) or path.suffix.lower() == ".md"):
+                continue
+            if not real(path).is_relative_to(top):
+                self.not_taken.append(NotTaken(path.name, 0, "a symlink that leads out of the folder"))
+            elif tracked and self._name(path) not in self._trackable:
+                self.not_taken.append(NotTaken(path.name, 0, "a symlink to a file that git ignores"))
+            else:
+                markdown.append(path)
         known = [path for path in markdown if _RULE_FILE.search(path.relative_to(top.parent).as_posix())]
         # Someone who names a folder of plain Markdown files means those.
         return iter(known if known or top == self._root else markdown)
 
+    def _walk(self, top: Path) -> Iterator[Path]:
+        for parent, folders, names in os.walk(top):
+            self._folders[_digest(parent)] = Path(parent)
+            folders[:] = sorted(name for name in set(folders) - _NOT_ENTERED if not git.is_root(Path(parent, name)))
+            yield from (Path(parent, name) for name in sorted(names))
+
     def _name(self, path: Path) -> str:
         """The path in the project or, for a file elsewhere, its name and a digest of its folder."""
-        found = Path(os.path.realpath(path))
+        found = real(path)
         if found.is_relative_to(self._root):
             name = found.relative_to(self._root).as_posix()
         else:
@@ -166,21 +213,22 @@ class _Reading:
         elif "mindpack-router" in metadata:
             self._states[name] = str(metadata["mindpack-router"])
         else:
-            folders = Path(os.path.realpath(path)).parents
+            folders = real(path).parents
             inside = [folder for folder in folders if folder.is_relative_to(self._root) and folder != self._root]
             nested = self._scoping and bool(inside) and not any((folder / ".git").exists() for folder in inside)
             extracted = extract(text, name if nested else path.name, nested=nested)
-            self.files[name] = [Line(name, found.line, found.record) for found in extracted.found]
+            self.files[name] = self._lines(name, ((found.line, found.record) for found in extracted.found))
             self.not_taken += [NotTaken(name, passed.line, passed.reason, passed.text) for passed in extracted.passed]
 
     def _family(self, path: Path, name: str, text: str, pack: str) -> None:
         from mindpack.hosts.skills import read_family
 
-        skills = Path(os.path.realpath(path)).parent.parent
+        skills = real(path).parent.parent
 
         def sibling(skill: str) -> str:
             found = Path(os.path.realpath(skills / skill / "SKILL.md"))
-            if not found.is_relative_to(skills):
+            hidden = name in self._trackable and self._name(found) not in self._trackable and found.exists()
+            if hidden or not found.is_relative_to(skills):
                 raise InputError(f"the skill {skill} leads out of its folder.")
             return _text(found)
 
@@ -189,7 +237,7 @@ class _Reading:
             check_procedure(replace(record, procedure_id=record.name))
         except InputError as error:
             raise InputError(f"{path}: {error.message}", error.hint) from None
-        self.files[name], self._families[name] = [Line(name, 1, record)], pack
+        self.files[name], self._families[name] = self._lines(name, [(1, record)]), pack
         self._routers.add(path.parent.name)
 
     def gone(self, transaction: Transaction) -> list[str]:
@@ -197,7 +245,7 @@ class _Reading:
         from mindpack.hosts.targets import is_ours
 
         def is_gone(name: str) -> bool:
-            elsewhere = re.fullmatch(r"(.+) \(([0-9a-f]{8})\)", name)
+            elsewhere = _ELSEWHERE.fullmatch(name)
             if elsewhere and elsewhere[2] not in self._folders:
                 return False
             path = self._folders[elsewhere[2]] / elsewhere[1] if elsewhere else self._root / name

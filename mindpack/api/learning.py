@@ -62,7 +62,7 @@ class Learning(Tasks):
         episode_limit: int | None = None,
         dry_run: bool = False,
     ) -> Consolidated:
-        """Decays and promotes facts, and makes drafts of what repeats in episodes and questions.
+        """Promotes facts, and makes drafts of what repeats in episodes and questions.
 
         `scope` is "full", "recent" (the last 100 episodes), "task_type:X", or "skill_update", which is "full" and then
         brings the project's sync targets up to date.
@@ -82,7 +82,6 @@ class Learning(Tasks):
             episodes, questions = episodes[-most:], [] if only else self._questions(transaction, notes)
             mutations = self._lines(transaction, MUTATIONS_FILE, _proposal, notes)
             work = Consolidation(memory, filter(None, mutations))
-            work.decay_facts()
             work.promote_facts()
             work.propose_warnings(episodes)
             work.propose_rules(episodes)

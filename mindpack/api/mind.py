@@ -7,6 +7,7 @@ from mindpack.api.ingesting import Ingesting
 from mindpack.api.learning import Learning
 from mindpack.api.library import Library
 from mindpack.api.procedures import Procedures
+from mindpack.api.pruning import Pruning
 from mindpack.api.records import Records
 from mindpack.api.remote import Remote
 from mindpack.api.settling import Settling
@@ -21,6 +22,7 @@ class Mind(
     Exporting,
     Importing,
     Settling,
+    Pruning,
     Comparing,
     Remote,
     Learning,

@@ -10,6 +10,7 @@ from typing import TypedDict
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
+from mindpack import git
 from mindpack.clock import Clock, build_time
 from mindpack.collector import paused_collector
 from mindpack.errors import InputError
@@ -129,6 +130,7 @@ def _new_release_key() -> bytes:
 
 def _check_overwritable(path: Path) -> None:
     """A slip after -o must not cost someone a mind's file or a key."""
+    git.refuse_cloned_link(path)
     try:
         if not path.is_file():
             return

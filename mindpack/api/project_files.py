@@ -13,11 +13,11 @@ from mindpack.files import decode_text
 from mindpack.names import namespace_of
 from mindpack.project import Source, Wanted, edit_settings, read_settings
 from mindpack.remote.accounts import Registry
-from mindpack.remote.lockfile import LOCK_FILE, Locked, Pin, read_lock, render_lock
+from mindpack.remote.lockfile import Locked, Pin, read_lock, render_lock
 from mindpack.remote.ranges import parse_range
 from mindpack.signing.keys import PublicKey
 from mindpack.state.changes import Change
-from mindpack.store.folder import PROJECT_FILE
+from mindpack.store.folder import LOCK_FILE, PROJECT_FILE
 from mindpack.store.transaction import Transaction
 
 

@@ -17,13 +17,14 @@ from mindpack.store.folder import PROJECT_FILE, MindFolder
 
 if TYPE_CHECKING:
     from mindpack.api.entitlements import Entitlements
-    from mindpack.remote.http import Connection
+    from mindpack.remote.connection import Connection
 
 ADD_HINT = "Add one with: mindpack registry add ALIAS URL --root FINGERPRINT"
 
 
 def project_path(folder: MindFolder, name: str) -> Path:
     """A clone can hold links, and one must not lead a write to some other file of the user's."""
+    folder.check_links()
     path = folder.project / name
     if Path(os.path.realpath(path)).name != name:
         raise InputError(f"{path} is a link to a file of another name.", "Put the file itself in its place.")
@@ -113,7 +114,7 @@ class Reach:
 
     def open(self, registry: Registry, token: str | None, also: str = "") -> "Connection":
         """A connection for the caller to close. `also` is said after the hint on how to log in."""
-        from mindpack.remote.http import Connection
+        from mindpack.remote.connection import Connection
 
         return Connection(registry.url, token, login_hint=self.login_hint(registry) + also)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from mindpack.api.indexed import Indexed
 from mindpack.errors import UsageError
 from mindpack.learning import loose
-from mindpack.learning.confidence import FLOOR
 from mindpack.learning.experience import task_type_name
 from mindpack.learning.ranking import SHELVES, Cue, recall_sections
 from mindpack.learning.results import Recalled, within
@@ -23,19 +22,19 @@ class Recalling(Indexed):
         tags: str | Iterable[str] = (),
         limit: int = LIMIT,
         budget: int = BUDGET,
-        min_confidence: float = FLOOR,
+        min_confidence: float | None = None,
         mistakes: bool = False,
         every_constraint: bool = False,
     ) -> list[Recalled]:
         """Warnings, procedures, rules, similar episodes, anti-patterns, facts and doubts, in that order.
 
-        There are at most `limit` of each, in at most `budget` bytes of compact JSON. `min_confidence` does not apply
-        to warnings. `mistakes` keeps warnings, anti-patterns and episodes that went wrong. `every_constraint` lets
-        closely matching hard constraints pass the limit. Recall changes nothing.
+        There are at most `limit` of each, in at most `budget` bytes of compact JSON. Low confidence hides only facts,
+        episodes and drafts, unless `min_confidence` is given, and never a warning. `mistakes` keeps warnings,
+        anti-patterns and episodes that went wrong. `every_constraint` lets close hard constraints pass the limit.
         """
         if limit < 1 or budget < 1:
             raise UsageError("The limit and the budget must be at least 1.", f"The defaults are {LIMIT} and {BUDGET}.")
-        if not 0 <= min_confidence <= 1:
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise UsageError(f"{min_confidence!r} is not a confidence.", "Give a number from 0.1 to 1.0.")
         kind_of_task = task_type_name(task_type or "")
         cue = Cue(

@@ -42,6 +42,7 @@ class LogEntry(Struct, frozen=True):
     summary: str
     records: int
     undone: bool
+    pruned: bool
 
 
 class Undone(Outcome, kw_only=True):
@@ -86,7 +87,15 @@ class Settling(MindBase):
         history = self._read(Transaction.history)
         undone = {change.undoes for change in history}
         return [
-            LogEntry(change.number, change.time, change.action, change.summary, change.records, change.number in undone)
+            LogEntry(
+                change.number,
+                change.time,
+                change.action,
+                change.summary,
+                change.records,
+                change.number in undone,
+                change.pruned,
+            )
             for change in reversed(history)
         ]
 

@@ -6,6 +6,7 @@ from typing import Unpack
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mindpack import git
 from mindpack.api.base import MindBase
 from mindpack.api.packing import Sealing, Written, write_pack
 from mindpack.api.verifying import naming, read_pack_file
@@ -47,6 +48,8 @@ def read_source(folder: PathLike) -> tuple[About, Knowledge]:
     with touching(root, "read"):
         paths = [path.relative_to(root) for path in root.rglob("*") if path.suffix.lower() == ".toml"]
     visible = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
+    for path in visible:
+        git.refuse_cloned_link(root / path)
     return parse_source({path.as_posix(): read_text(root / path) for path in visible}, str(root), check_procedure)
 
 
@@ -68,6 +71,7 @@ def build(
 def unpack(path: PathLike, folder: PathLike) -> Unpacked:
     """Writes a validly signed pack's source into a folder that has no TOML files yet."""
     root = Path(folder)
+    git.refuse_cloned_link(root)
     with naming(path):
         signed = Signed(read_pack_file(path))
         tables = signed.read_tables()
@@ -119,7 +123,7 @@ class Comparing(MindBase):
     def diff(self, pack: PathLike) -> Diff:
         """How a pack or a source folder differs from this mind."""
         self.folder.require()
-        return diff(self.path, pack, home=self.home)
+        return diff(self.folder, pack, home=self.home)
 
     def _like(self, name: str) -> Knowledge:
         knowledge, installed = self._read(lambda t: (t.workspace.knowledge(), name in t.workspace.ledger.packs))

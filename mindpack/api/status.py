@@ -10,7 +10,7 @@ from mindpack.api.base import MindBase
 from mindpack.errors import LicenseError, MindpackError
 from mindpack.files import touching, write_atomically
 from mindpack.merge.holdings import all_holdings, supplier, waiting
-from mindpack.merge.report import Item
+from mindpack.merge.report import Item, item_for
 from mindpack.records.kinds import KINDS, Kind
 from mindpack.state.ledger import Release
 from mindpack.state.workspace import Workspace
@@ -29,6 +29,8 @@ class Status(Struct, frozen=True):
     held: list[Item]
     #: Inherited records that differ from what their pack supplies. `reason` names the fields.
     edited: list[Item]
+    #: Records whose confidence is under 0.40. They stay in use until a person edits or forgets them.
+    up_for_review: list[Item]
 
 
 class _Tally(Struct):
@@ -39,6 +41,7 @@ class _Tally(Struct):
     inherited: int
     drafts: int
     edited: list[Item]
+    up_for_review: list[Item]
 
 
 class Summary(MindBase):
@@ -60,6 +63,7 @@ class Summary(MindBase):
                     for holdings, original_id, held in waiting(workspace)
                 ],
                 edited=[item for tally in tallies.values() for item in tally.edited],
+                up_for_review=[item for tally in tallies.values() for item in tally.up_for_review],
             )
 
         return self._read(plan)
@@ -81,10 +85,15 @@ class Summary(MindBase):
             detached = record.origin.detached if record.origin else ""
             if why := ", ".join(source[0].edits(source[1], record)) if source else _DETACHED.get(detached):
                 edited.append(Item(kind.name, record.id, record.headline, (), why))
-        tally = _Tally(stamps, len(records), len(inherited), sum(record.draft for record in records), edited)
+        sunk = [
+            item_for(kind, record, reason=f"confidence {record.confidence:.2f}")
+            for record in records
+            if record.up_for_review and not record.resolved
+        ]
+        tally = _Tally(stamps, len(records), len(inherited), sum(record.draft for record in records), edited, sunk)
         if len(records) >= _WORTH_CACHING:
             with suppress(MindpackError):
-                write_atomically(path, msgspec.json.encode(tally))
+                write_atomically(path, msgspec.json.encode(tally), private=True)
         return tally
 
 

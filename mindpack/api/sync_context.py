@@ -1,10 +1,8 @@
 """What decides whose an entry in a host's file is: the project's lock, revocations, and what this mind has synced."""
 
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -19,6 +17,7 @@ from mindpack.hosts.mending import sums_of
 from mindpack.names import parse_version
 from mindpack.records.kinds import KINDS
 from mindpack.records.model import Record
+from mindpack.store.folder import LOCK_FILE
 from mindpack.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ class Remembered(Struct):
 
 def project_lock(transaction: Transaction) -> "Lock | None":
     """None for a project that has never installed from a registry."""
-    from mindpack.remote.lockfile import LOCK_FILE, read_lock
+    from mindpack.remote.lockfile import read_lock
 
     path = transaction.folder.project / LOCK_FILE
     lock = read_lock(transaction.read(path), path)
@@ -112,15 +111,3 @@ class SyncContext:
             for record in records:
                 found.setdefault(key_of(record), []).append(record)
         return found
-
-
-def ignored_by_git(project: Path, paths: Collection[str]) -> set[str]:
-    """Those of the paths that git would not commit. None, if there is no git or no repository."""
-    import subprocess
-
-    command, listed = ["git", "check-ignore", "--stdin", "-z"], b"\0".join(map(os.fsencode, paths))
-    try:
-        done = subprocess.run(command, input=listed, cwd=project, capture_output=True, timeout=30, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return set()
-    return set(os.fsdecode(done.stdout).split("\0")) - {""}

@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from msgspec import Struct, field
 
+from mindpack import git
 from mindpack.api.base import MindBase
 from mindpack.api.hostfiles import FileChange, HostFiles
-from mindpack.api.sync_context import SyncContext, ignored_by_git
+from mindpack.api.sync_context import SyncContext
 from mindpack.errors import ConflictError, LimitError, MindpackError
 from mindpack.hosts import fitting
 from mindpack.hosts.absorbing import sources
@@ -191,7 +192,7 @@ class _Run:
         """The files that git does not ignore, unless none has a block: such a project leaves them to each clone."""
         present = self._files.with_blocks()
         paths = present.union(page.path for page in self.layout.pages)
-        paths -= ignored_by_git(self._transaction.folder.project, paths) if present else set()
+        paths -= git.ignored(self._transaction.folder.project, paths) if present else set()
         return paths if paths & present else set()
 
     def apply(self, *, force: bool = False, frozen: Collection[str] = ()) -> Synced:

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from mindpack.api.pruning import TASK_DAYS, expired_tasks
 from mindpack.api.recall import BUDGET, Recalling
 from mindpack.api.remembering import Remembering, given_share, given_text, given_texts
 from mindpack.errors import ConflictError, InputError, NotFoundError, UsageError
@@ -111,8 +112,8 @@ class Tasks(Recalling, Remembering):
     ) -> Reflected:
         """Records a task's episode, and moves the confidence of what it relied on. A `task_id` counts only once.
 
-        The task relied on `used` and on what its checkpoints named. If there are neither, it relied on all that
-        `perceive` showed it. With `must_exist`, a `task_id` that was never perceived is an error.
+        The task relied on `used` and on what its checkpoints named, and no other record moves.
+        With `must_exist`, a `task_id` that was never perceived is an error.
         """
         if isinstance(rating, bool) or not 1 <= rating <= 10:
             raise UsageError(f"{rating!r} is not a rating.", "Rate the outcome from 1 to 10. Below 7 is a failure.")
@@ -205,8 +206,8 @@ class Tasks(Recalling, Remembering):
 
     def _relied_on(self, memory: Memory, task: Task, used: Iterable[str] | None) -> tuple[list[Ref], tuple[str, ...]]:
         """What the task relied on, and the ids that it named along the way that fit no record."""
-        if task.relied_on is not None or (used is None and not task.named):
-            return [ref for ref in (task.shown if task.relied_on is None else task.relied_on) if ref in memory], ()
+        if task.relied_on is not None:
+            return [ref for ref in task.relied_on if ref in memory], ()
         refs, unknown = self._refs(memory, task, used or ()), []
         for typed in task.named:
             try:
@@ -238,11 +239,18 @@ class Tasks(Recalling, Remembering):
         if task := self._task(transaction, task_id):
             return task
         raise NotFoundError(
-            f"There is no task {short(task_id)}.", "Use the id that was given when it was perceived or reflected on."
+            f"There is no task {short(task_id)}.",
+            f"Use the id that it was given. A task that is left open expires after {TASK_DAYS} days.",
         )
 
     def _save(self, transaction: Transaction, task: Task) -> None:
+        task.touched = transaction.now
         transaction.write(self._task_file(task.task_id), msgspec.json.encode(task))
+        today, swept = transaction.now[:10].encode(), self.folder.own / "tasks" / "swept"
+        if transaction.read(swept) != today:
+            transaction.write(swept, today)
+            for path in set(expired_tasks(self.folder, transaction.now)) - {self._task_file(task.task_id)}:
+                transaction.delete(path)
 
     def _instance_id(self, transaction: Transaction) -> str:
         path = self.folder.own / "instance"

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mindpack import git
 from mindpack.api.licensing import LicenseInfo, license_info, read_small_file
 from mindpack.clock import Clock, system_clock, timestamp
 from mindpack.errors import InputError, LicenseError, NotFoundError, UsageError
@@ -287,6 +288,7 @@ def _end(begins: datetime, months: int | None, until: date | None) -> str:
 
 def _check_replaceable(path: Path) -> None:
     """Comes before the registry is told. A slip after -o must not cost someone a key or a pack."""
+    git.refuse_cloned_link(path)
     with touching(path, "write"):
         if path.exists() and path.stat().st_size:
             with path.open("rb") as file:

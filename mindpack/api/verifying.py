@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from mindpack import limits
+from mindpack import git, limits
 from mindpack.errors import PackError
 from mindpack.files import PathLike, touching
 from mindpack.keyring.home import find_home
@@ -43,6 +43,7 @@ class Inspected(Verified, frozen=True):
 
 def read_pack_file(path: PathLike) -> bytes:
     """Reads no more than it takes to see that a file is over the limit."""
+    git.refuse_cloned_link(path)
     with touching(path, "read"), Path(path).open("rb") as file:
         return file.read(limits.PACK_BYTES + 1)
 

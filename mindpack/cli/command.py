@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import click
 
+from mindpack import memory
 from mindpack.cli.output import print_json, say, wants_json
-from mindpack.errors import LimitError, MindpackError, UsageError
+from mindpack.errors import MindpackError, UsageError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -60,7 +61,7 @@ class Command(_WithExample):
             try:
                 return super().invoke(ctx)
             except MemoryError:
-                raise LimitError("This needs more memory than it may have.", "Allow more, or split the pack.") from None
+                raise memory.exhausted() from None
         except MindpackError as error:
             if wants_json():
                 print_json(
@@ -81,6 +82,10 @@ class Group(_WithExample, click.Group):
     """Its `.command(example=...)` makes commands like `command` does."""
 
     command_class = Command
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # On Windows, click would otherwise expand `src/**` and `$HOME` inside a rule's text.
+        return super().main(*args, windows_expand_args=False, **kwargs)
 
 
 def command(name: str | None = None, *, example: str, mind: bool = True) -> Callable[[F], click.Command]:

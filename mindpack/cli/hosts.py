@@ -22,27 +22,37 @@ _STAYING = {
     "licensed": "from licensed packs",
     "draft": "awaiting `mindpack approve`",
     "resolved": "resolved",
-    "low-confidence": "below confidence 0.40",
+    "private": "from private files",
 }
 
 
 @command(example="mindpack ingest AGENTS.md .cursor/rules --dry-run\nmindpack ingest .")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--dry-run", is_flag=True, help="List all that would be taken and left, and change nothing.")
-def ingest(paths: tuple[str, ...], dry_run: bool) -> None:
+@click.option("--share", is_flag=True, help="Let records from ignored or outside files be exported and synced.")
+def ingest(paths: tuple[str, ...], dry_run: bool, share: bool) -> None:
     """Read existing rule files into the mind.
 
     Takes AGENTS.md, CLAUDE.md, Cursor rules, Copilot instructions, skills and lessons files, or folders that hold them.
+    In a folder, it reads what git tracks or would track. Any other file that you name gives private records.
     Reading a changed file again updates its records. Nothing is run, and no include is followed.
     """
     from mindpack.api.ingesting import Ingesting
 
-    show(Ingesting(mind_path()).ingest(paths, dry_run=dry_run), _describe_ingested)
+    show(Ingesting(mind_path()).ingest(paths, dry_run=dry_run, share=share), _describe_ingested)
 
 
 def _describe_ingested(report: "Ingested") -> None:
     source = brief(report.files[0]) if len(report.files) == 1 else count(len(report.files), "file")
     say(("Would add " if report.dry_run else "Added ", "good"), f"{counts(report.counts)} from {source}")
+    for name in report.files if len(report.files) > 1 else ():
+        say(f"  Read {brief(name, 300)}", (" (private)" if name in report.private else "", "warn"))
+    if report.private:
+        say(
+            ("Private: ", "warn"),
+            f"git would not commit {brief(', '.join(report.private), 300)} here, so the records stay in this mind.",
+            " To export and sync them, ingest with --share.",
+        )
 
     def place(file: str, line: int) -> str:
         return f"line {line}" if line and len(report.files) == 1 else f"{file}:{line}" if line else file

@@ -128,11 +128,9 @@ def consolidate(**given: Any) -> None:
 
 
 def _describe_consolidation(result: Consolidated) -> None:
-    changed = result.drafts or result.reinforced or result.decayed
+    changed = result.drafts or result.reinforced
     ending = " Nothing new to learn." if not changed else " A dry run, so none of this was saved:" * result.dry_run
     say(f"Read {count(result.episodes, 'episode')} and {count(result.questions, 'question')}.{ending}")
-    if result.decayed:
-        say(f"  {count(result.decayed, 'fact')} lost confidence with age")
     for lessons in (result.drafts, result.reinforced, result.known):
         _say_learned(lessons[:MOST])
         say_more(len(lessons))

@@ -13,7 +13,7 @@ SECTIONS = {
         "exporting": "export",
         "verifying": "verify inspect",
         "importing": "import remove",
-        "settling": "conflicts resolve log undo",
+        "settling": "conflicts resolve log undo prune",
         "sources": "build unpack diff",
     },
     "Keys": {"keys": "key trust"},

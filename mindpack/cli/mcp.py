@@ -45,7 +45,7 @@ def mcp(allow_export: bool, key: str | None, strategies: tuple[str, ...], projec
     allowed = tuple(map(strategy_named, strategies))
     key = _signing_key(key, home) if allow_export else None
     bounds = Bounds(Path(project).absolute() if project else folder.project, home, allow_export, key, allowed)
-    build_server(Session(folder.path, bounds)).run("stdio")
+    build_server(Session(folder, bounds)).run("stdio")
 
 
 def _signing_key(key: str | None, home: Path) -> str:

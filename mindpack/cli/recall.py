@@ -8,7 +8,6 @@ from mindpack.api.recall import BUDGET, LIMIT, Recalling
 from mindpack.cli.command import command, mind_path
 from mindpack.cli.output import brief, say, show
 from mindpack.cli.views import say_field
-from mindpack.learning.confidence import FLOOR
 from mindpack.learning.results import Recalled
 from mindpack.records.text import field_text
 
@@ -19,7 +18,7 @@ from mindpack.records.text import field_text
 @click.option("--tag", "tags", multiple=True, help="A domain that the task is in. Repeatable.")
 @click.option("--limit", type=int, default=LIMIT, show_default=True, help="The most results of each kind.")
 @click.option("--budget", type=int, default=BUDGET, show_default=True, help="The most bytes of results.")
-@click.option("--min-confidence", type=float, default=FLOOR, show_default=True, help="Warnings are shown regardless.")
+@click.option("--min-confidence", type=float, help="Warnings are shown regardless. Default: 0.4, for facts and drafts.")
 @click.option("--mistakes", is_flag=True, help="Only warnings, anti-patterns and episodes that went wrong.")
 def recall(words: tuple[str, ...], **given: Any) -> None:
     """Show what the mind knows that bears on a task."""
@@ -41,6 +40,7 @@ def _describe(results: list[Recalled]) -> None:
             ("backbone", "good"): item.backbone,
             ("transfer from another domain", "warn"): item.transfer,
             ("draft", "warn"): item.draft,
+            ("private", "warn"): item.private,
             (f"disputed: {brief(item.disputed)}", "bad"): item.disputed,
             ("weak: use with caution" if item.standing == "weak" else "weak: up for review", "warn"): item.weak,
             ("cut to fit --budget", "dim"): item.truncated,

@@ -87,7 +87,7 @@ def _notes(mind: Records) -> list[str]:
 
 def _summary(record: Record) -> Data:
     kind = kind_of(record)
-    marks = {name: getattr(record, name) for name in ("inherited", "confidence", "draft", "origin")}
+    marks = {name: getattr(record, name) for name in ("inherited", "confidence", "draft", "private", "origin")}
     return {"kind": kind.name, "id": record.id, "title": record.headline} | marks
 
 
@@ -101,7 +101,7 @@ def init(foundation: bool) -> None:
         if made.foundational:
             say(f"Added {made.foundational} foundational records.")
 
-    show(Records(MindFolder.find(mind_path(), upward=False).path).init(foundation=foundation), describe)
+    show(Records(MindFolder.find(mind_path(), upward=False)).init(foundation=foundation), describe)
 
 
 @command("list", example="mindpack list warnings --tag database")

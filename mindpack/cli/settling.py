@@ -2,11 +2,12 @@
 
 import click
 
+from mindpack.api.pruning import KEPT_CHANGES, Pruned, Pruning
 from mindpack.api.settling import Held, LogEntry, Resolved, Settling, Undone
 from mindpack.cli.command import command, mind_path
-from mindpack.cli.outcomes import say_outcome
+from mindpack.cli.outcomes import dry_run_option, say_outcome
 from mindpack.cli.output import brief, count, interactive, say, show, table
-from mindpack.cli.views import say_difference, say_fields
+from mindpack.cli.views import MOST, say_difference, say_fields, say_more
 from mindpack.errors import NotFoundError, UsageError
 from mindpack.merge.report import STRATEGIES, Outcome
 from mindpack.records.kinds import kind_named
@@ -97,6 +98,12 @@ def _ask_about_each(mind: Settling, record_id: str | None) -> None:
         say(_NOTHING_HELD)
 
 
+def _fate(entry: LogEntry) -> str:
+    if entry.undone:
+        return " [undone]"
+    return " [pruned]" if entry.pruned else ""
+
+
 @command(example="mindpack log")
 @click.option("-n", "--limit", type=click.IntRange(1), help="Only the latest so many.")
 def log(limit: int | None) -> None:
@@ -104,7 +111,7 @@ def log(limit: int | None) -> None:
 
     def describe(entries: list[LogEntry]) -> None:
         table(
-            (str(one.number), one.time, f"{one.summary} ({count(one.records, 'record')}){' [undone]' * one.undone}")
+            (str(one.number), one.time, f"{one.summary} ({count(one.records, 'record')}){_fate(one)}")
             for one in entries
         )
         if not entries:
@@ -126,3 +133,25 @@ def undo(number: int | None) -> None:
         say_outcome(report, report.notes)
 
     show(Settling(mind_path()).undo(number), describe)
+
+
+@command(example="mindpack prune --dry-run\nmindpack prune --keep 0")
+@click.option(
+    "--keep", type=click.IntRange(0), default=KEPT_CHANGES, show_default=True, help="Changes to keep undoable."
+)
+@dry_run_option
+def prune(keep: int, dry_run: bool) -> None:
+    """Free the space that old history takes. No record is dropped."""
+
+    def describe(done: Pruned) -> None:
+        say(
+            ("Would free " if dry_run else "Freed ", "good"),
+            f"{done.freed_bytes:,} bytes, with {count(done.pack_files, 'old pack file')}",
+            f" and {count(done.tasks, 'expired task')}.",
+        )
+        if done.changes:
+            say((f"{'Could' if dry_run else 'Can'} no longer be undone: {count(len(done.changes), 'change')}", "warn"))
+            table(((str(number), done.changes[number]) for number in sorted(done.changes)[::-1][:MOST]), indent="  ")
+            say_more(len(done.changes))
+
+    show(Pruning(mind_path()).prune(keep, dry_run=dry_run), describe)

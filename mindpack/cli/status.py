@@ -2,7 +2,7 @@
 
 from mindpack.api.status import Status, Summary
 from mindpack.cli.command import command, mind_path
-from mindpack.cli.output import count, counts, say, show, table
+from mindpack.cli.output import brief, count, counts, say, show, table
 from mindpack.cli.views import MOST, say_more
 
 
@@ -22,8 +22,13 @@ def _describe(found: Status) -> None:
     if found.packs:
         say(("\nPacks", "bold"))
         table(((pack.name, pack.version, f"from {pack.label}", pack.signer) for pack in found.packs), indent="  ")
-    for title, items in (("Held (see `mindpack conflicts`)", found.held), ("Edited here", found.edited)):
+    sections = {
+        "Held (see `mindpack conflicts`)": found.held,
+        "Edited here": found.edited,
+        "Up for review (still in use: `mindpack edit ID --confidence N`, or `mindpack forget ID`)": found.up_for_review,
+    }
+    for title, items in sections.items():
         if items:
             say((f"\n{title}: {len(items):,}", "bold"))
-            table(((item.id, item.reason) for item in items[:MOST]), indent="  ")
+            table(((item.id, item.reason, brief(item.title, 60)) for item in items[:MOST]), indent="  ")
             say_more(len(items))

@@ -22,6 +22,8 @@ def flags(record: Record) -> str:
         "no longer supplied": origin and origin.detached,
         f"merged with inherited {', '.join(record.merged_from)}": record.merged_from,
         "draft": record.draft,
+        "private": record.private,
+        "up for review": record.up_for_review,
         "resolved": record.resolved,
         "foundational": record.is_foundational,
     }

@@ -58,6 +58,13 @@ class Line:
     record: Record
     #: Why it should wait for a person's approval, if it should.
     doubt: str = ""
+    #: Whether git would not commit the file with the project, and whether the user shares it all the same.
+    untracked: bool = False
+    shared: bool = False
+
+    @property
+    def private(self) -> bool:
+        return self.untracked and not self.shared
 
 
 @dataclass(eq=False)
@@ -120,7 +127,23 @@ def _taken(line: Line, record_id: str, note: str = "") -> Taken:
 
 def _marks(line: Line) -> Data:
     source = {"file": line.file, "digest": digest(line.record), "title": line.record.headline}
-    return {FIELD: source} | ({"draft": True} if line.doubt else {})
+    flags = {"draft": bool(line.doubt), "private": line.private}
+    return {FIELD: source | ({"shared": True} if line.shared else {})} | {name: True for name in flags if flags[name]}
+
+
+def keep_private(workspace: Workspace, is_untracked: Callable[[str], bool]) -> list[Taken]:
+    """Makes private the records of each file that git would not commit, unless the user shared them."""
+    changed = []
+    for kind in KINDS:
+        for record, file in list(sources(workspace, workspace.table(kind).records())):
+            if (
+                not record.private
+                and is_untracked(file)
+                and not workspace.table(kind).data(record.id)[FIELD].get("shared")
+            ):
+                workspace.update(kind, record.id, {"private": True})
+                changed.append(Taken(kind.name, record.id, record.headline, file, note="now private"))
+    return changed
 
 
 def _follow(
@@ -132,13 +155,18 @@ def _follow(
         record, now = old.record, digest(line.record)
         if old.forgotten:
             report.known.append(_taken(line, record.id, "you forgot or replaced it"))
+        elif record.private and not line.private and now == old.digest:
+            workspace.update(kind, record.id, {FIELD: _marks(line)[FIELD]}, without=["private"])
+            report.updated.append(_taken(line, record.id, "no longer private"))
         elif now == old.digest:
+            if line.shared:
+                workspace.update(kind, record.id, {FIELD: _marks(line)[FIELD]})
             report.unchanged += 1
         elif digest(record) not in (old.digest, now) or record.is_foundational:
             report.kept.append(_taken(line, record.id, "changed in the file, but you edited it in the mind"))
         else:
             values = {name: getattr(line.record, name) for name in kind.differing(record, line.record) if name in _READ}
-            workspace.update(kind, record.id, values | _marks(line))
+            workspace.update(kind, record.id, values | _marks(line), without=() if line.private else ["private"])
             report.updated.append(_taken(line, record.id, line.doubt))
     matched = set(pairs.values())
     for old in earlier:
@@ -205,10 +233,11 @@ def _add(workspace: Workspace, kind: Kind, lines: list[Line], forgotten: list[Re
     have: dict[tuple[str, str], tuple[str, str]] = {}
     for records, note in ((forgotten, "you forgot or replaced it"), (workspace.table(kind).records(), "already there")):
         for record in records:
-            if _opening(record) in openings:
+            # A private record cannot stand in for a line that the team is to have.
+            if _opening(record) in openings and (not record.private or all(line.private for line in lines)):
                 have[gist(record), topic(record.headline)] = record.id, note
     ids = _ids(workspace, kind)
-    for line in lines:
+    for line in sorted(lines, key=lambda line: line.private):
         key = gist(line.record), topic(line.record.headline)
         if twin := have.get(key) or have.get((key[0], "")):
             report.known.append(_taken(line, *twin))

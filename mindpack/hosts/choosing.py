@@ -12,13 +12,10 @@ from mindpack.hosts.entries import ranked
 from mindpack.names import inherited_id
 from mindpack.pack.selection import stays_home
 from mindpack.records.kinds import KINDS, kind_of
-from mindpack.records.model import Procedure, Record, Warning
+from mindpack.records.model import Procedure, Record
 from mindpack.screen import scan
 from mindpack.screen.findings import Finding, blocks_sending, check_outgoing, screen_knowledge, waived_by
 from mindpack.state.workspace import Workspace
-
-#: Below this a record is up for review, and recall does not show it either. Warnings are exempt.
-LEAST_CONFIDENCE = 0.4
 
 #: Only the best records are screened and laid out, so that a sync takes little longer than reading the mind.
 _POOL = 3000
@@ -36,8 +33,7 @@ def candidates(workspace: Workspace) -> tuple[list[Record], list[str]]:
     records, reasons = [], []
     for kind in KINDS:
         for record in workspace.table(kind).records():
-            weak = (record.confidence or 1) < LEAST_CONFIDENCE and not isinstance(record, Warning)
-            if reason := stays_home(record) or ("low-confidence" if weak else ""):
+            if reason := stays_home(record):
                 reasons.append(reason)
             else:
                 records.append(record)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from mindpack.hosts.escaping import block, code, inline, item, quoted
 from mindpack.records.graph import STOP, Graph, Move
 from mindpack.records.kinds import kind_of
-from mindpack.records.model import INHERITED_CONFIDENCE, Doubt, Procedure, Record, Rule, Warning
+from mindpack.records.model import Doubt, Procedure, Record, Rule, Warning
 
 #: The headings of the tiers, most important first.
 SECTIONS = ("Hard constraints", "Rules", "Warnings", "Procedures", "Known doubts")
@@ -33,11 +33,11 @@ def standing(record: Record) -> tuple[int, int, bool]:
 
 
 def ranked(records: Iterable[Record]) -> list[Record]:
-    """Most severe first, then foundational, then most trusted. Ties keep their order."""
+    """Most severe first, then foundational, then the mind's own. Confidence never costs a record its place."""
 
-    def rank(record: Record) -> tuple[int, int, bool, float]:
-        section, severity, _ = standing(record)
-        return section, severity, not record.is_foundational, -(record.confidence or INHERITED_CONFIDENCE)
+    def rank(record: Record) -> tuple[int, int, bool, bool]:
+        section, severity, inherited = standing(record)
+        return section, severity, not record.is_foundational, inherited
 
     return sorted(records, key=rank)
 

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+from mindpack.learning.loose import DAY
+from mindpack.records.model import FLOOR as FLOOR
+
 LOWEST, HIGHEST = 0.1, 1.0
-#: Below this a record is up for review, and only warnings are still recalled.
-FLOOR = 0.4
 ACTIVE = 0.6
 PROMOTABLE = 0.85
 #: From this severity a warning is a hard constraint.
@@ -32,6 +33,12 @@ Standing = Literal["promotable", "active", "weak", "review"]
 def moved(confidence: float, change: float) -> float:
     """Rounded, so that 0.50 and seven successes make 0.85 and not a hair less."""
     return round(min(HIGHEST, max(LOWEST, confidence + change)), 4)
+
+
+def decayed(confidence: float, since: float, now: float) -> float:
+    """A fact's confidence today. It is never stored, so a wrong clock does no lasting harm."""
+    days = max(0.0, now - since) // DAY if since else 0
+    return moved(confidence, -FACT_DECAY_A_DAY * days) if days else confidence
 
 
 def standing(confidence: float) -> Standing:

@@ -3,13 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
 
 from msgspec import Struct, field
 
-from mindpack.clock import timestamp
 from mindpack.learning import loose
-from mindpack.learning.confidence import CONSTRAINT_SEVERITY, FACT_DECAY_A_DAY, PROMOTABLE, moved
+from mindpack.learning.confidence import CONSTRAINT_SEVERITY, PROMOTABLE
 from mindpack.learning.experience import Episode, read_fact, task_type_name
 from mindpack.learning.likeness import alike, gist, grouped, typical
 from mindpack.learning.memory import FACT, MOST_EVIDENCE, Learned, Memory, Ref, already_known, short
@@ -37,8 +35,6 @@ _Said = tuple[str, Episode]
 class Consolidated(Struct):
     episodes: int = 0
     questions: int = 0
-    #: How many facts lost confidence with age.
-    decayed: int = 0
     drafts: list[Learned] = field(default_factory=list)
     #: Doubt clusters whose questions were asked again.
     reinforced: list[Learned] = field(default_factory=list)
@@ -57,29 +53,17 @@ class Consolidation:
         for kind, lesson in proposed:
             self._proposed.setdefault(kind, []).append(lesson)
 
-    def decay_facts(self) -> None:
-        memory, now = self.memory, loose.seconds(self.memory.now)
-        for fact_id in list(memory.facts.entries):
-            ref = Ref(FACT, fact_id)
-            data, before = memory.data(ref), read_fact(memory.facts, fact_id).confidence
-            since = max(loose.seconds(data.get(name)) for name in ("created_at", "last_reinforced", "decayed_until"))
-            days = int((now - since) // loose.DAY) if since else 0
-            if days > 0 and (after := moved(before, -FACT_DECAY_A_DAY * days)) < before:
-                until = timestamp(datetime.fromtimestamp(since + days * loose.DAY, UTC))
-                memory.update(ref, {"confidence": after, "decayed_until": until})
-                memory.log("decay", ref, f"confidence {before:g} -> {after:g}", f"{days} days without reinforcement")
-                self.result.decayed += 1
-
     def promote_facts(self) -> None:
         memory = self.memory
         for fact_id in list(memory.facts.entries):
             fact, ref = read_fact(memory.facts, fact_id), Ref(FACT, fact_id)
             sources = tuple(dict.fromkeys(fact.source_episodes))
-            proven = fact.confidence >= PROMOTABLE and len(sources) >= EPISODES_FOR_A_PROMOTION
+            confidence = fact.confidence_at(loose.seconds(memory.now))
+            proven = confidence >= PROMOTABLE and len(sources) >= EPISODES_FOR_A_PROMOTION
             if not proven or fact.contradicted_by or fact.disputed or memory.data(ref).get("promoted_to"):
                 continue
             if gist(fact.statement) and not self._holder(RULE, [fact.statement]):
-                why = f"fact {fact_id} reached confidence {fact.confidence:g} over {len(sources)} tasks"
+                why = f"fact {fact_id} reached confidence {confidence:g} over {len(sources)} tasks"
                 fields = {"title": short(fact.statement), "statement": fact.statement, "domain_tags": fact.domain_tags}
                 fields["rationale"] = f"Borne out in {len(sources)} independent tasks."
                 self._propose(RULE, fields, why, sources, fact.statement)

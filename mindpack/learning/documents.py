@@ -3,7 +3,6 @@
 import msgspec
 
 from mindpack.learning import loose
-from mindpack.learning.confidence import FLOOR
 from mindpack.learning.experience import Episode, Fact
 from mindpack.records.kinds import Data
 from mindpack.search.records import record_documents, tag_label, type_label
@@ -11,6 +10,7 @@ from mindpack.search.shelf import Document
 from mindpack.state.table import Table
 
 FAILED = "failed"
+SUNK_DRAFT = "sunk-draft"
 
 _DATES = ("last_reinforced", "last_triggered", "last_updated", "last_used", "created_at")
 
@@ -25,17 +25,15 @@ def stored_documents(table: Table, record_id: str) -> list[Document]:
     for name in home.keys() & record.__struct_fields__:
         del home[name]
     documents = record_documents(record, home, last_active(home))
-    if record.is_foundational:
-        # Sinking below the floor would remove it in all but name.
-        return [msgspec.structs.replace(found, confidence=max(FLOOR, found.confidence)) for found in documents]
+    if record.draft and record.up_for_review:
+        return [msgspec.structs.replace(found, labels=[*found.labels, SUNK_DRAFT]) for found in documents]
     return documents
 
 
 def fact_documents(fact: Fact) -> list[Document]:
     fields = {"text": "\n".join((fact.statement, *fact.domain_tags))}
     labels = list(map(tag_label, fact.domain_tags))
-    time = loose.seconds(fact.last_reinforced)
-    return [Document(fact.fact_id, fields, msgspec.json.encode(fact), labels, fact.confidence, time)]
+    return [Document(fact.fact_id, fields, msgspec.json.encode(fact), labels, fact.confidence, fact.fresh_at)]
 
 
 def episode_document(episode: Episode) -> Document:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from mindpack.errors import InputError
 from mindpack.learning import loose
+from mindpack.learning.confidence import decayed
 from mindpack.records.kinds import Data
 from mindpack.records.model import INHERITED_CONFIDENCE, Texts
 from mindpack.state.table import JsonTable
@@ -106,6 +107,11 @@ class Fact(Struct, frozen=True, gc=False, kw_only=True):
     domain_tags: Texts = ()
     contradicted_by: Texts = ()
     disputed: str = ""
+    #: When `confidence` was last right, in seconds since 1970, or 0 if that is not known.
+    fresh_at: float = 0.0
+
+    def confidence_at(self, now: float) -> float:
+        return decayed(self.confidence, self.fresh_at, now)
 
 
 def fact_table(data: bytes, name: str) -> JsonTable:
@@ -129,4 +135,6 @@ def read_fact(table: JsonTable, fact_id: str) -> Fact:
         domain_tags=loose.texts(get("domain_tags")),
         contradicted_by=loose.texts(get("contradicted_by") or None),
         disputed=loose.text(get("disputed") or None),
+        # A stored fact may have had its decay up to `decayed_until` written into it.
+        fresh_at=max(loose.seconds(get(name)) for name in ("created_at", "last_reinforced", "decayed_until")),
     )

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from mindpack.learning.confidence import EPISODE_DECAY_A_DAY, FLOOR, LOWEST
-from mindpack.learning.documents import FAILED
+from mindpack.learning.confidence import EPISODE_DECAY_A_DAY, FLOOR, LOWEST, decayed
+from mindpack.learning.documents import FAILED, SUNK_DRAFT
 from mindpack.learning.experience import Episode, Fact
 from mindpack.learning.loose import DAY
 from mindpack.learning.results import Recalled, episode_result, fact_result, record_result
@@ -48,7 +48,8 @@ class Cue(Struct, frozen=True):
     tags: tuple[str, ...] = ()
     #: The most results of each sort.
     limit: int = 5
-    floor: float = FLOOR
+    #: The least confidence of any result but a warning. Without it, only facts, episodes and drafts have a floor.
+    floor: float | None = None
     mistakes_only: bool = False
     #: Whether a task is starting, which needs every close hard constraint however many there are.
     gating: bool = False
@@ -78,6 +79,7 @@ def recall_sections(shelves: Mapping[str, Shelf], cue: Cue, now: float) -> list[
 class _Search:
     def __init__(self, shelves: Mapping[str, Shelf], cue: Cue, now: float) -> None:
         self.shelves, self.cue, self.now = shelves, cue, now
+        self._fading_floor = FLOOR if cue.floor is None else cue.floor
         self.terms = terms(" ".join((cue.text, *cue.tags)))
         self.types = [type_label(cue.task_type)] if cue.task_type else []
         blank = not (cue.text.strip() or cue.tags)
@@ -86,28 +88,33 @@ class _Search:
         self.typed = or_labelled(self.words, self.types)
 
     def _best(
-        self, shelf: Shelf, query: "Query", confidence_at: Callable[[float, float], float] | None = None
+        self, shelf: Shelf, query: "Query", floor: float, aged: Callable[[float, float], float] | None = None
     ) -> list[tuple[float, Match]]:
-        cue, now, pool = self.cue, self.now, self.cue.limit * _CANDIDATES_A_PLACE
+        """`aged` gives the confidence of today from the stored one and its time."""
+        limit, pool = self.cue.limit, self.cue.limit * _CANDIDATES_A_PLACE
         while matches := shelf.search(query, pool):
-            times = shelf.numbers("time", matches)
-            if confidence_at:
-                confidences = [confidence_at(time, now) for time in times]
-            else:
-                confidences = shelf.numbers("confidence", matches)
+            times, confidences = shelf.numbers("time", matches), shelf.numbers("confidence", matches)
+            if aged:
+                confidences = list(map(aged, confidences, times))
             ranked = [
-                (match.score * confidence * recency(time, now), match)
+                (match.score * confidence * recency(time, self.now), match)
                 for match, confidence, time in zip(matches, confidences, times, strict=True)
-                if confidence >= cue.floor
+                if confidence >= floor
             ]
-            if len(ranked) >= cue.limit or len(matches) < pool:
-                return sorted(ranked, key=_score, reverse=True)[: cue.limit]
+            if len(ranked) >= limit or len(matches) < pool:
+                best = sorted(ranked, key=_score, reverse=True)[:limit]
+                # Low confidence may put the closest match last, but never out of sight.
+                if best and ranked[0][1].score > max(match.score for _, match in best):
+                    best[-1] = ranked[0]
+                return best
             pool *= _CANDIDATES_A_PLACE
         return []
 
     def records(self, kind: Kind, query: "Query") -> list[Recalled]:
         shelf = self.shelves[kind.name]
-        return [_record(kind, shelf, match, score) for score, match in self._best(shelf, query)]
+        if self.cue.floor is None and shelf.frequency("labels", SUNK_DRAFT):
+            query = narrowed(query, lacking=[SUNK_DRAFT])
+        return [_record(kind, shelf, match, score) for score, match in self._best(shelf, query, self.cue.floor or 0)]
 
     def warnings(self) -> tuple[list[Recalled], list[Recalled]]:
         """A library's warnings are chosen apart, so that installing one changes little for the mind's others."""
@@ -198,7 +205,9 @@ class _Search:
         query = self.words if self.terms else self.typed
         query = narrowed(query, having=[FAILED] if self.cue.mistakes_only else ())
         results = []
-        for score, match in self._best(shelf, query, episode_confidence):
+        for score, match in self._best(
+            shelf, query, self._fading_floor, lambda _, time: episode_confidence(time, self.now)
+        ):
             episode = msgspec.json.decode(shelf.payload(match), type=Episode)
             results.append(episode_result(episode, episode_confidence(episode.time, self.now), score))
         return results
@@ -209,9 +218,12 @@ class _Search:
         tags = (*self.cue.tags, self.cue.task_type)
         about = content_words(" ".join((self.cue.text, *tags)))
         results = []
-        for score, match in self._best(shelf, or_labelled(self.words, [tag_label(tag) for tag in tags if tag])):
+        query = or_labelled(self.words, [tag_label(tag) for tag in tags if tag])
+        for score, match in self._best(
+            shelf, query, self._fading_floor, lambda stored, time: decayed(stored, time, self.now)
+        ):
             fact = msgspec.json.decode(shelf.payload(match), type=Fact)
-            results.append(fact_result(fact, score))
+            results.append(fact_result(fact, fact.confidence_at(self.now), score))
             results[-1].transfer = _is_transfer(fact, about)
         return results
 

@@ -49,6 +49,7 @@ class Recalled(Struct, dict=True, omit_defaults=True):
     #: A fact from another domain, which shares a tag with the task.
     transfer: bool = False
     draft: bool = False
+    private: bool = False
     #: Why it is in doubt until someone checks it.
     disputed: str = ""
     #: Whether `content` was cut to fit the budget.
@@ -82,7 +83,8 @@ def record_result(kind: Kind, record: Record, home: Data, score: float) -> Recal
     content = {name: value for name, value in values if value and (value != title or len(title) > _TITLE_CHARS)}
     content.pop("search_terms", None)
     item = _result(kind.name, record.id, title, confidence, score, content)
-    item.record, item.home, item.draft = record, home, record.draft
+    item.record, item.home = record, home
+    item.draft, item.private = record.draft, record.private
     if record.inherited:
         item.inherited = True
         if origin := record.origin:
@@ -111,9 +113,9 @@ def episode_result(episode: Episode, confidence: float, score: float) -> Recalle
     return item
 
 
-def fact_result(fact: Fact, score: float) -> Recalled:
+def fact_result(fact: Fact, confidence: float, score: float) -> Recalled:
     content: Data = {"statement": fact.statement} | ({"domain_tags": fact.domain_tags} if fact.domain_tags else {})
-    item = _result("fact", fact.fact_id, fact.statement, fact.confidence, score, content)
+    item = _result("fact", fact.fact_id, fact.statement, confidence, score, content)
     item.record, item.home = fact, {}
     contradicted = f"contradicted by {', '.join(fact.contradicted_by)}" if fact.contradicted_by else ""
     item.disputed = (fact.disputed or contradicted)[:_TITLE_CHARS]

@@ -39,6 +39,8 @@ class Task(Struct):
     reflected: bool = False
     #: What the reflection credited. Later feedback goes to the same records.
     relied_on: list[Ref] | None = None
+    #: When it was last saved.
+    touched: str = ""
 
 
 class Reflected(Struct, frozen=True):

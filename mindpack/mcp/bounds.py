@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from mindpack.errors import MindpackError
+from mindpack.files import real
 from mindpack.merge.report import strategy_named
 from mindpack.pack.container import MANIFEST_MAGIC
 from mindpack.store.folder import DEFAULT_NAME, MindFolder
@@ -39,12 +40,12 @@ class Bounds(Struct, frozen=True):
 
     def inside(self, path: str | Path) -> Path:
         """The real path, with links and `..` followed. A relative one starts from the project."""
-        project = _real(self.project)
+        project = real(self.project)
         try:
-            found = _real(project / os.path.expanduser(path))
+            found = real(project / os.path.expanduser(path))
         except (ValueError, OSError):
             raise NotAllowedError(f"{str(path)[:200]!r} is not a usable path.", "Name one in the project.") from None
-        in_home = found.is_relative_to(home := _real(self.home)) and not project.is_relative_to(home)
+        in_home = found.is_relative_to(home := real(self.home)) and not project.is_relative_to(home)
         if not found.is_relative_to(project) or in_home:
             where = "among the user's keys and trust" if in_home else f"outside the project, {project}"
             raise NotAllowedError(f"{path} is {where}.", "Name a path in the project.")
@@ -73,33 +74,29 @@ class Bounds(Struct, frozen=True):
             return current
         found = self.inside(named)
         folder = MindFolder.find(found.parent if found.name == "memory" else found)
-        if _real(folder.path) == _real(self.project) and not folder.exists():
+        if real(folder.path) == real(self.project) and not folder.exists():
             folder = MindFolder(folder.path / DEFAULT_NAME)
-        if _real(folder.path) == _real(current.path):
+        if real(folder.path) == real(current.path):
             return current
         # A mind's project is the folder above it, where it keeps mindpack.toml and syncs to.
-        if _real(folder.path) == _real(self.project):
+        if real(folder.path) == real(self.project):
             raise NotAllowedError(
                 f"{path} would make the whole project a mind.", "Leave memory_path out, or name a folder of its own."
             )
         for part in (folder.path, folder.memory, folder.own):
             self._writable(part, current)
-        return folder
+        return MindFolder(folder.path, named=False)
 
     def _writable(self, path: str | Path, mind: MindFolder) -> Path:
         found = self.inside(path)
-        parts = found.relative_to(_real(self.project)).parts
-        ours = [mind.memory, mind.own, *([] if _real(mind.path) == _real(self.project) else [mind.path])]
+        parts = found.relative_to(real(self.project)).parts
+        ours = [mind.memory, mind.own, *([] if real(mind.path) == real(self.project) else [mind.path])]
         # Letter case is folded, since some file systems fold it.
         folded = Path(str(found).casefold())
-        in_mind = any(folded.is_relative_to(str(_real(part)).casefold()) for part in ours)
+        in_mind = any(folded.is_relative_to(str(real(part)).casefold()) for part in ours)
         if in_mind or {".git", ".mind", ".mindpack"} & {part.casefold() for part in parts[:-1]}:
             raise NotAllowedError(f"{path} is among the files of a mind or of git.", "Name another place.")
         return found
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _is_pack(path: Path) -> bool:

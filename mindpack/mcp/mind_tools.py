@@ -90,7 +90,7 @@ class MindTools:
         """
         session = self._session
         folder = session.bounds.mind_at(memory_path, session.mind.folder) if memory_path else session.mind.folder
-        mind = session.mind if folder is session.mind.folder else session.open(folder.path)
+        mind = session.mind if folder is session.mind.folder else session.open(folder)
         made = mind.init(foundation=foundation and not folder.exists())
         session.mind = mind
         return Opened(made.path, made.created, mind.recall(domain_context) if domain_context else [])

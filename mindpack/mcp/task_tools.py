@@ -10,7 +10,6 @@ from mindpack.api.recall import BUDGET, LIMIT
 from mindpack.api.tasks import Checkpoint
 from mindpack.errors import UsageError
 from mindpack.learning import loose
-from mindpack.learning.confidence import FLOOR
 from mindpack.learning.consolidation import Consolidated
 from mindpack.learning.feedback import SIGNALS, Heard
 from mindpack.learning.memory import Learned
@@ -66,7 +65,9 @@ class TaskTools:
         self,
         task_type: Annotated[str, Field(description='A task type, or "all".')] = "all",
         context_keywords: Words = "",
-        min_confidence: Annotated[float | None, Field(description="Default 0.4. Warnings ignore it.")] = None,
+        min_confidence: Annotated[
+            float | None, Field(description="Warnings ignore it. Default: 0.4, for facts and drafts.")
+        ] = None,
         filter: Annotated[str | None, Field(description='"mistakes" for only warnings and what went wrong.')] = None,
         limit: Annotated[int, Field(description="The most results of each kind.", le=50)] = LIMIT,
         budget: Annotated[int, Field(description="The most bytes. Raise it if a result is truncated.")] = BUDGET,
@@ -83,7 +84,7 @@ class TaskTools:
             task_type=task_type,
             limit=limit,
             budget=budget,
-            min_confidence=FLOOR if min_confidence is None else min_confidence,
+            min_confidence=min_confidence,
             mistakes=wanted == "mistakes",
         )
         return Results(results, mind.skipped_lines())
@@ -123,7 +124,7 @@ class TaskTools:
         root_cause: Annotated[str, Field(description="Why it failed, only if you established that.")] = "",
         recalled_memory_ids: Annotated[
             list[str] | None,
-            Field(description="More records that you used. If you never name any, all that you were shown count."),
+            Field(description="More records that you used. Only those that you name gain or lose confidence."),
         ] = None,
     ) -> Reflected:
         """Call this once when a task ends, well or badly, and rate it honestly.

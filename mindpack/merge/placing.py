@@ -33,8 +33,8 @@ class Placer:
         if not arrivals and not updates:
             return
         others = [record for record in self._table.records() if not comes_from(record, holdings.name)]
-        # Nobody has approved a draft, so it can neither stand in for a pack's record nor keep one out.
-        approved = [record for record in others if not record.draft]
+        # What never reaches the team's files can neither stand in for a pack's record nor keep one out.
+        approved = [record for record in others if not (record.draft or record.private)]
         matches = match_all(kind, [*arrivals, *(record for record, _ in updates)], approved)
         for (record, base), match in zip(updates, matches[len(arrivals) :], strict=True):
             self._update(record, base, match)

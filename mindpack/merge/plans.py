@@ -63,7 +63,9 @@ def _check_not_reused(workspace: Workspace, release: Release) -> None:
     for known in workspace.releases_seen(release.name):
         if parse_version(known.version) == parse_version(release.version) and known.sha256 != release.sha256:
             one, other = replace(known, scope=_EVERYTHING), replace(release, scope=_EVERYTHING)
-            if any(workspace.base(one, kind) != workspace.base(other, kind) for kind in KINDS):
+            if not workspace.has_base(one) or any(
+                workspace.base(one, kind) != workspace.base(other, kind) for kind in KINDS
+            ):
                 raise VersionError(
                     f"{release.name} {release.version} was imported before with other content.",
                     "A version never changes. Ask the publisher for a new version number.",
@@ -110,7 +112,8 @@ def _import_kind(old: Holdings, new: Holdings, outcome: Outcome, strategy: Strat
 def _base_when_detached(holdings: Holdings, origin: Origin) -> Record | None:
     """What a record that outlived its pack had grown from."""
     seen = (release for release in holdings.workspace.releases_seen(origin.pack) if release.version == origin.version)
-    bases = (holdings.workspace.base(release, holdings.kind).get(origin.id) for release in seen)
+    kept = filter(holdings.workspace.has_base, seen)
+    bases = (holdings.workspace.base(release, holdings.kind).get(origin.id) for release in kept)
     return next(filter(None, bases), None)
 
 

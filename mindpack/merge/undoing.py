@@ -30,8 +30,9 @@ def choose(history: Sequence[Change], number: int | None) -> Change:
         what = "There is nothing to undo." if number is None else f"There is no change {number} to undo."
         raise NotFoundError(what, "See `mindpack log`. An added record is undone by its change's number.")
     change = fitting[-1]
-    if change.undo == "never":
-        raise ConflictError(f"Change {change.number} ({change.summary}) cannot be undone.", "See `mindpack log`.")
+    if change.undo == "never" or change.pruned:
+        why = ", since it was pruned" if change.pruned else ""
+        raise ConflictError(f"Change {change.number} ({change.summary}) cannot be undone{why}.", "See `mindpack log`.")
     later = [other for other in changes if other.number > change.number and other.touches_packs]
     if later and change.touches_packs:
         raise ConflictError(

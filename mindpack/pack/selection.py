@@ -14,6 +14,7 @@ MIN_PROCEDURE_CONFIDENCE = 0.6
 REASONS = {
     "licensed": "from a licensed pack, which never leaves",
     "draft": "still in draft (read, then `mindpack approve ID`)",
+    "private": "from private files (`mindpack ingest --share FILE` lets them go)",
     "inherited": "that came from other packs (--include-inherited takes them)",
     "resolved": "marked as resolved",
     "low-confidence": "below the confidence threshold for procedures (--min-confidence lowers it)",
@@ -31,6 +32,8 @@ def stays_home(record: Record) -> str:
     """Why the record may not leave the mind by any route, or "" if it may."""
     if record.licensed:
         return "licensed"
+    if record.private:
+        return "private"
     if record.draft:
         return "draft"
     return "resolved" if record.resolved else ""

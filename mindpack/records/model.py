@@ -8,6 +8,8 @@ Texts = tuple[str, ...]
 
 INHERITED_CONFIDENCE = 0.5
 STATED_CONFIDENCE = 0.9
+#: Below this a record is up for review, and a fact or a draft is not recalled.
+FLOOR = 0.4
 
 
 class Origin(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -38,6 +40,8 @@ class Record(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     inherited: bool = False
     origin: Origin | None = None
     draft: bool = False
+    #: Recalled in this mind, and never exported or synced.
+    private: bool = False
     resolved: bool = False
     is_foundational: bool = False
     conflicts_with: Texts = ()
@@ -58,6 +62,10 @@ class Record(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     def claim(self) -> str:
         """What the record tells an agent to do."""
         raise NotImplementedError
+
+    @property
+    def up_for_review(self) -> bool:
+        return self.confidence is not None and self.confidence < FLOOR
 
     @property
     def licensed(self) -> bool:

@@ -1,7 +1,7 @@
 """Turning a record as a program or a person wrote it into a typed one, or saying what is wrong with it."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -17,6 +17,8 @@ _HINTS = {
     "steps": 'Give a list of steps, each a text or an object with an "action".',
 }
 _WORD_LISTS = frozenset({"domain_tags", "languages", "frameworks", "task_types", "cwe"})
+#: These are a letter away from a field, and are words that programs use for fields of their own.
+_OTHER_WORDS = frozenset("language framework path reference task_type resolver resolves drift step".split())
 
 
 def read_record(kind: Kind, data: Any, where: str, *, portable_only: bool = False) -> Record:
@@ -26,10 +28,11 @@ def read_record(kind: Kind, data: Any, where: str, *, portable_only: bool = Fals
     """
     if not isinstance(data, dict):
         raise InputError(f"{where}: a record must be an object with fields.", "Correct or remove it.")
-    check_spelling(kind, data, where)
     if data.get(kind.id_field) in (None, ""):
+        check_spelling(kind, data, where)
         raise InputError(f"{where}: field '{kind.id_field}' is missing.", f"Give each {kind.name} a unique id.")
     where = f"{where} ({str(data[kind.id_field])[:80]})"
+    check_spelling(kind, data, where, own_fields=not portable_only)
     if portable_only:
         _refuse_unknown(kind, data, where)
     try:
@@ -46,32 +49,47 @@ def read_record(kind: Kind, data: Any, where: str, *, portable_only: bool = Fals
     return record
 
 
-def check_spelling(kind: Kind, data: Any, where: str) -> None:
-    """Refuses "Statement" or "domainTags" in place of the field, which would otherwise be taken as left out."""
+def check_spelling(kind: Kind, data: Any, where: str, *, own_fields: bool = True) -> None:
+    """Refuses "Statement" or "statment" in place of the field, which would otherwise be taken as left out."""
     if not isinstance(data, dict):
         return
     parts: list[tuple[Data, type[msgspec.Struct]]] = [(data, kind.type)]
-    if isinstance(steps := data.get("steps"), list):
-        parts += [(step, Step) for step in steps if isinstance(step, dict)]
+    parts += [(step, Step) for step in _as_list(data.get("steps")) if isinstance(step, dict)]
+    moves = [move for part, _ in parts for move in _as_list(part.get("transitions"))]
+    parts += [(move, Transition) for move in moves if isinstance(move, dict)]
     for part, shape in parts:
-        if misspelt := _misspelt(shape, tuple(part)):
-            raise InputError(f"{where}: '{misspelt[0]}' is not a field.", f"Spell it '{misspelt[1]}'.")
+        if found := misspelt(shape, tuple(part)):
+            key, name = found
+            own = f" or, if it is a field of your own, '_{key}'" if own_fields else ""
+            raise InputError(f"{where}: '{key}' is not a field.", f"Spell it '{name}'{own}.")
 
 
-@lru_cache(maxsize=256)
-def _misspelt(shape: type[msgspec.Struct], keys: tuple[str, ...]) -> tuple[str, str] | None:
-    meant = ((key, _fields_by_letters(shape).get(_letters(key))) for key in keys)
-    return next(((key, name) for key, name in meant if name and name not in keys), None)
-
-
-@cache
-def _fields_by_letters(shape: type[msgspec.Struct]) -> dict[str, str]:
-    return {_letters(name): name for name in shape.__struct_fields__ if name != "origin"}
+@lru_cache(maxsize=1024)
+def misspelt(shape: type[msgspec.Struct], keys: tuple[str, ...]) -> tuple[str, str] | None:
+    """The first key that stands in for a field that is not there, and that field."""
+    missing = {_letters(name): name for name in shape.__struct_fields__ if name not in keys and name != "origin"}
+    for key in keys:
+        # A leading underscore marks a program's own field.
+        if key in shape.__struct_fields__ or key in _OTHER_WORDS or key.startswith(("_", "$")):
+            continue
+        typed = _letters(key)
+        for letters, name in missing.items():
+            if typed == letters or _is_slip(typed, letters):
+                return key, name
+    return None
 
 
 def _letters(name: str) -> str:
-    # A leading underscore marks a program's own field.
-    return re.sub(r"(?<=.)[-_ ]", "", name.strip().lower())
+    return re.sub(r"[-_ ]", "", name.strip().lower())
+
+
+def _is_slip(typed: str, name: str) -> bool:
+    """Whether one letter is missing, extra, wrong or swapped. Names as short as `cwe` have innocent neighbours."""
+    if len(name) < 5 or abs(len(typed) - len(name)) > 1 or len(set(typed) ^ set(name)) > 2:
+        return False
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(typed, name) == 1
 
 
 def _refuse_unknown(kind: Kind, data: Data, where: str) -> None:
@@ -96,6 +114,9 @@ def _tidy(kind: Kind, data: Data) -> Data:
             # Another program may have its own field of this name.
             if isinstance(value, Origin) or (isinstance(value, dict) and (data.get("inherited") or _is_origin(value))):
                 tidied[name] = value
+        elif name == "private" and not isinstance(value, bool):
+            # Another program may say it in its own way.
+            tidied[name] = bool(value) and str(value).strip().lower() not in ("false", "no", "0")
         elif name == "steps":
             tidied[name] = [_tidy_step(step, place) for place, step in enumerate(_as_list(value), 1)]
         elif name == "transitions":

@@ -11,13 +11,14 @@ import msgspec
 from mindpack import limits
 from mindpack.errors import InputError, NotFoundError, TrustError
 from mindpack.files import locked, touching, write_atomically
+from mindpack.names import check_name
 from mindpack.remote import protocol
 from mindpack.remote.accounts import Registry
 from mindpack.remote.listing import Listing, Seen
 from mindpack.signing.keys import PublicKey
 
 if TYPE_CHECKING:
-    from mindpack.remote.http import Connection, Received
+    from mindpack.remote.connection import Connection, Received
 
 TAMPERED_HINT = "The server is broken or was tampered with. Tell its operator."
 RESET_HINT = "Tell its operator. If they confirm that it was restored from a backup, run: mindpack registry reset {}"
@@ -44,7 +45,7 @@ class Catalog:
 
     def __init__(self, home: Path, registry: Registry) -> None:
         self._registry = registry
-        self._folder = home / "registries" / registry.root.removeprefix("sha256:")
+        self._folder = home / "registries" / protocol.parse_fingerprint(registry.root).removeprefix("sha256:")
         self._lock = self._folder.with_suffix(".lock")
 
     def fetch(self, connection: "Connection", names: Collection[str]) -> dict[str, Listing]:
@@ -101,7 +102,7 @@ class Catalog:
                 shutil.rmtree(self._folder)
 
     def _path(self, name: str) -> Path:
-        return self._folder / "seen" / f"{name}.json"
+        return self._folder / "seen" / f"{check_name(name)}.json"
 
     def _seen(self, name: str) -> Seen | None:
         path = self._path(name)

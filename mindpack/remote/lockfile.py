@@ -12,8 +12,8 @@ from mindpack.project import Wanted, parse_toml
 from mindpack.remote.protocol import Digest, parse_fingerprint
 from mindpack.remote.ranges import in_range, parse_range
 from mindpack.signing.keys import PublicKey
+from mindpack.store.folder import LOCK_FILE
 
-LOCK_FILE = "mindpack.lock"
 LOCK_FORMAT = 1
 
 _HINT = "Restore it from version control. After a merge conflict, take either side and run `mindpack install`."

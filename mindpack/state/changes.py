@@ -43,6 +43,8 @@ class Change(Struct, frozen=True, omit_defaults=True):
     #: Whether it changed the ledger, and the releases that it left there.
     touches_packs: bool = False
     releases: tuple[Release, ...] = ()
+    #: Whether what it takes to undo it has been deleted.
+    pruned: bool = False
 
 
 class Details(Struct, frozen=True):

@@ -11,12 +11,11 @@ from msgspec import Raw
 from mindpack.errors import InputError
 from mindpack.records.kinds import PROCEDURE, Data, Kind
 from mindpack.records.model import Record
-from mindpack.records.reading import check_spelling, read_record
+from mindpack.records.reading import check_spelling, misspelt, read_record
 from mindpack.records.steps import with_own_keys
 from mindpack.state.layout import Entry, Layout, json_error
 
-#: How many records at each end of a file have the spelling of their fields checked, when all could be read quickly.
-_PROOFREAD = 128
+_FIELDS = msgspec.json.Decoder(dict[str, Raw])
 
 
 @cache
@@ -137,19 +136,9 @@ class Table(JsonTable):
         super().__init__(data, name, kind.id_field, (kind.plural, kind.file.removesuffix(".json")))
         self.kind = kind
         self._typed: dict[str, Record] = {}
-        self._checked = False
-
-    def _proofread(self) -> None:
-        """The quick decoder skips unknown fields. A program misspells every record, and people type at an end."""
-        places = range(len(self._layout.entries))
-        for place in sorted({*places[:_PROOFREAD], *places[-_PROOFREAD:]}):
-            check_spelling(self.kind, self._decode(self._layout.entries[place]), f"{self.name}, record {place + 1}")
-        self._checked = True
 
     def records(self) -> list[Record]:
         """Every record, checked, in the file's order."""
-        if not self._checked:
-            self._proofread()
         if self._by_id is None:
             records = list(map(self._read, self._layout.entries, range(len(self))))
             ids = list(map(self.kind.id_of, records))
@@ -167,6 +156,11 @@ class Table(JsonTable):
             record = _record_decoder(self.kind).decode(raw)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return None
+        # The quick decoder skips the fields that it does not know.
+        if misspelt(self.kind.type, tuple(_FIELDS.decode(raw))):
+            return None
+        if self.kind is PROCEDURE:
+            check_spelling(PROCEDURE, self._decode(raw), f"{self.name} ({record.id[:80]})")
         return record if record.id and (record.headline or record.claim) else None
 
     def record(self, record_id: str) -> Record:

@@ -3,18 +3,22 @@
 import os
 from pathlib import Path
 
-from mindpack.errors import NotFoundError
-from mindpack.files import PathLike, touching
-from mindpack.records.kinds import Kind
+from mindpack import git
+from mindpack.errors import InputError, NotFoundError
+from mindpack.files import PathLike, give_to_folders_owner, make_folder, real, touching
+from mindpack.records.kinds import KINDS, Kind
 
 DEFAULT_NAME = ".mind"
 PROJECT_FILE = "mindpack.toml"
+LOCK_FILE = "mindpack.lock"
 
 
 class MindFolder:
     """`memory/` is shared with other programs. `.mindpack/` beside it is ours."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, *, named: bool = True) -> None:
+        #: Whether the user named it. One that was only found may have come with a clone.
+        self.named = named
         self.path = Path(os.path.abspath(Path(path).expanduser()))
         self.project = self.path.parent
         self.memory = self.path / "memory"
@@ -27,9 +31,14 @@ class MindFolder:
         #: Anything in here can be deleted, and is then rebuilt.
         self.cache = self.own / "cache"
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @classmethod
     def find(cls, path: PathLike | None = None, *, upward: bool = True) -> "MindFolder":
-        """`path`, else MINDPACK_MIND, else the nearest .mind/ upward. It need not exist yet."""
+        """`path`, else MINDPACK_MIND, else the nearest .mind/ up to the repository's root. It need not exist yet."""
+        if isinstance(path, cls):
+            return path
         if chosen := path or os.environ.get("MINDPACK_MIND"):
             folder = cls(chosen)
             if not folder.exists() and (folder.path / DEFAULT_NAME / "memory").is_dir():
@@ -41,8 +50,10 @@ class MindFolder:
         for parent in (here, *here.parents) if upward else ():
             # A fresh clone has the project's file, but no mind yet.
             if (parent / DEFAULT_NAME).is_dir() or (parent / PROJECT_FILE).is_file():
-                return cls(parent / DEFAULT_NAME)
-        return cls(here / DEFAULT_NAME)
+                return cls(parent / DEFAULT_NAME, named=False)
+            if git.is_root(parent):
+                break
+        return cls(here / DEFAULT_NAME, named=False)
 
     def records(self, kind: Kind) -> Path:
         return self.memory / kind.file
@@ -65,10 +76,66 @@ class MindFolder:
 
     def create(self) -> None:
         """Makes the folders. A mind holds episodes, so a folder that is the mind's alone ignores itself in git."""
+        self.check_links()
         with touching(self.path, "create"):
             alone = self.path.name == DEFAULT_NAME or not self.path.exists() or not any(self.path.iterdir())
-            self.memory.mkdir(parents=True, exist_ok=True)
-            self.own.mkdir(exist_ok=True)
+            make_folder(self.memory)
+            make_folder(self.own)
             for folder in [self.path] if alone else [self.memory, self.own]:
-                if not (folder / ".gitignore").exists():
-                    (folder / ".gitignore").write_bytes(b"*\n")
+                if not os.path.lexists(ignore := folder / ".gitignore"):
+                    ignore.write_bytes(b"*\n")
+                    give_to_folders_owner(ignore)
+
+    def check_links(self) -> None:
+        """Refuses a link that would lead a command out of the project. Call it before touching the mind's files."""
+        for path in (self.path, self.project / PROJECT_FILE, self.project / LOCK_FILE, self.memory, self.own):
+            if os.path.islink(path):
+                self._check_link(path)
+        pending, followed = [str(self.memory), str(self.own)], set()
+        while pending:
+            try:
+                entries = list(os.scandir(pending.pop()))
+            except OSError:
+                # Whatever reads there will say what is wrong.
+                continue
+            for entry in entries:
+                if entry.is_symlink():
+                    self._check_link(Path(entry.path))
+                    if (target := real(entry.path)) not in followed:
+                        followed.add(target)
+                        pending.append(entry.path)
+                elif entry.is_dir():
+                    pending.append(entry.path)
+
+    def _check_link(self, link: Path) -> None:
+        if self.named:
+            git.refuse_cloned_link(link)
+        elif not git.is_in_tree(link, self.project):
+            raise InputError(
+                f"{link} is a link that leads out of the project's files.",
+                "Delete the link. If you made it yourself, name the mind with --mind or MINDPACK_MIND.",
+            )
+
+    def is_inside(self, path: Path) -> bool:
+        return path.is_relative_to(self.memory) or path.is_relative_to(self.own)
+
+    def holds(self, path: Path) -> bool:
+        """Whether a commit may write there: in the mind, once its links are checked, or among the project's files."""
+        return self.is_inside(path) or git.is_in_tree(path, self.project)
+
+    def file_mode(self) -> int:
+        """The most that a file with the mind's text may allow: only what every file of records and episodes does."""
+        mode = 0o666
+        for name in (*(kind.file for kind in KINDS), "semantic.json", "episodes.jsonl", "teaching_log.jsonl"):
+            if (path := self.memory / name).exists():
+                mode &= path.stat().st_mode | 0o600
+        closed = ~self.memory.stat().st_mode & 0o011
+        return mode & ~(closed * 0o6)
+
+    def restrict(self, mode: int) -> None:
+        """Closes what mindpack derived from the mind, whenever it was written, to those whom `mode` shuts out."""
+        unread = ~mode & 0o044
+        closed = unread | unread >> 1 | unread >> 2
+        for path in (self.own, self.archive, self.memory / "mutations.jsonl"):
+            if path.exists() and (now := path.stat().st_mode) & closed:
+                path.chmod(now & 0o7777 & ~closed)

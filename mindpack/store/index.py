@@ -12,18 +12,20 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from zlib import crc32
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from mindpack import memory
 from mindpack.collector import paused_collector
 from mindpack.errors import InputError, NotFoundError, StoreError
-from mindpack.files import locked, read_bytes, touching
+from mindpack.files import give_to_folders_owner, locked, make_folder, read_bytes, touching
 from mindpack.learning import loose
 from mindpack.learning.documents import episode_document, fact_documents, stored_documents
 from mindpack.learning.experience import EPISODES_FILE, FACTS_FILE, fact_table, read_episode, read_fact
+from mindpack.limits import MIB
 from mindpack.records.kinds import KINDS, WARNING, Kind
 from mindpack.search.derived import class_of
 from mindpack.search.records import WarningSearch, class_document, class_texts, example_documents
@@ -32,9 +34,12 @@ from mindpack.state.table import JsonTable, Table
 from mindpack.store.folder import MindFolder
 
 #: Raised whenever documents or terms change their form, so that older caches are rebuilt.
-_FORMAT = 7
+_FORMAT = 8
 _WINDOW_BYTES = 4096
 _MOST_PROBLEMS = 20
+#: The memory that indexing takes at most: for the writer and its threads, and for each byte of the file.
+_INDEXER_BYTES = 48 * MIB
+_BYTES_A_BYTE = 12
 #: File times move in ticks. A second write within one tick would leave the same stamp.
 _TICK_NS = 12_000_000
 
@@ -58,7 +63,7 @@ _Compare = Callable[[Path, bytes], _Update | None]
 class _State(Struct):
     format: int
     source: _Stamp
-    folder: str
+    folder: Annotated[str, Meta(pattern=r"\A[0-9a-f]{8}\Z")]
     files: dict[str, tuple[int, int]]
     documents: int
     problems: tuple[str, ...]
@@ -90,7 +95,12 @@ class MindIndex:
             self._folder.require()
         if os.access(self._journal, os.F_OK):
             self._settle()
-        return [self._shelves[name].current() for name in names]
+        chosen = [self._shelves[name] for name in names]
+        if stale := [shelf for shelf in chosen if shelf.is_stale()]:
+            self._folder.check_links()
+        for shelf in stale:
+            shelf.refresh()
+        return [shelf.shelf for shelf in chosen]
 
     def warning_search(self) -> WarningSearch:
         return WarningSearch(*self.shelves("warning", "example", "class"))
@@ -108,14 +118,17 @@ class _CachedShelf:
         self._state_file = folder / "state"
         self._guard = threading.Lock()
         self._stamp: _Stamp = None
-        self._shelf = Shelf()
+        self.shelf = Shelf()
         self._in_memory: tuple[Index, bytes] | None = None
 
-    def current(self) -> Shelf:
+    def is_stale(self) -> bool:
+        return self._stamp_now() != self._stamp
+
+    def refresh(self) -> None:
         with self._guard:
             while (stamp := self._stamp_now()) != self._stamp:
                 try:
-                    self._shelf = self._load(stamp)
+                    self.shelf = self._load(stamp)
                     self._stamp = stamp
                     break
                 except (InputError, NotFoundError):
@@ -123,7 +136,6 @@ class _CachedShelf:
                     time.sleep(0.05)
                     if self._stamp_now() == stamp:
                         raise
-            return self._shelf
 
     def _stamp_now(self) -> _Stamp:
         try:
@@ -141,6 +153,7 @@ class _CachedShelf:
             return Shelf()
         if (shelf := self._open(self._state(), stamp)) is not None:
             return shelf
+        memory.require(_INDEXER_BYTES + _BYTES_A_BYTE * stamp[0], f"Indexing {self._name}")
         time.sleep(min(max(0, stamp[2] + _TICK_NS - time.time_ns()), _TICK_NS) / 1e9)
         with paused_collector():
             # tantivy reports a folder that it cannot write as ValueError. The search then runs from memory.
@@ -183,7 +196,8 @@ class _CachedShelf:
             # A new name each time, since on Windows files that another process has open outlive the removal.
             folder = self._folder / os.urandom(4).hex()
             # The index holds the text of files that may be private.
-            folder.mkdir(0o700, parents=True)
+            make_folder(self._folder, 0o700)
+            make_folder(folder, 0o700)
             update = self._whole()
         index = Index(folder)
         if not update.empty:
@@ -192,6 +206,8 @@ class _CachedShelf:
         shelf, self.problems = index.shelf(), update.problems
         state = _State(_FORMAT, stamp, folder.name, _listing(folder), len(shelf), update.problems)
         self._state_file.write_bytes(msgspec.msgpack.encode(state))
+        for path in (self._state_file, *folder.iterdir()):
+            give_to_folders_owner(path)
         return shelf
 
     def _update_in_memory(self) -> Shelf:

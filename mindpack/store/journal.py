@@ -4,6 +4,7 @@
 2. Each new file, and each piece to append, is staged beside its target and flushed to disk.
 3. The journal is replaced by one marked ready. From here on, recovery finishes the commit.
 4. Pieces are appended and staged files renamed into place. The old files are kept as links until all is done.
+5. An old file that has other names, or another owner, takes the new content and goes back into its place.
 
 A target that another program changed is never overwritten: the commit is rolled back instead.
 """
@@ -17,7 +18,18 @@ import msgspec
 from msgspec import Struct
 
 from mindpack.errors import StoreError
-from mindpack.files import copy_mode, touching, write_atomically, write_durably
+from mindpack.files import (
+    give_to_folders_owner,
+    make_folder,
+    real,
+    rejoin,
+    rename,
+    stage,
+    touching,
+    write_atomically,
+    write_durably,
+)
+from mindpack.store.folder import MindFolder
 
 #: A file's size and time of change, or None if there is no file. A rename or a move of the mind keeps both.
 Stamp = tuple[int, int] | None
@@ -36,6 +48,7 @@ class _Step(Struct):
     append: bool
     old: Stamp = None
     new: Stamp = None
+    rejoins: bool = False
 
 
 class _Journal(Struct):
@@ -52,18 +65,22 @@ def stamp(path: Path) -> Stamp:
 
 
 def commit(
-    journal: Path, writes: Mapping[Path, bytes], appends: Mapping[Path, bytes], read: Mapping[Path, Stamp]
+    folder: MindFolder, writes: Mapping[Path, bytes], appends: Mapping[Path, bytes], read: Mapping[Path, Stamp]
 ) -> None:
     """Writes everything or nothing. `read` has the stamp of each file that the plan relied on."""
+    journal = folder.journal
     contents = [(path, data, False) for path, data in writes.items()]
     contents += [(path, _on_a_new_line(path, data), True) for path, data in appends.items()]
     steps = [_Step(os.path.relpath(path, journal.parent), append) for path, _, append in contents]
     with touching(journal.parent.parent, "write to"):
+        mode = folder.file_mode()
+        with suppress(PermissionError):
+            folder.restrict(mode)
         try:
             _save(journal, _Journal(False, steps))
             for step, (path, data, _) in zip(steps, contents, strict=True):
                 step.old = read[path] if path in read and not step.append else stamp(path)
-                _stage(_Files(journal, step), data)
+                _stage(_Files(journal, step), data, mode if folder.is_inside(path) else 0o666)
             for path, seen in read.items():
                 if stamp(path) != seen:
                     raise ChangedMeanwhileError(path)
@@ -75,8 +92,9 @@ def commit(
         _finish(journal, steps)
 
 
-def recover(journal: Path) -> None:
+def recover(folder: MindFolder) -> None:
     """Finishes or rolls back a commit that was cut short."""
+    journal = folder.journal
     with touching(journal, "recover from"):
         if not journal.exists():
             return
@@ -84,6 +102,12 @@ def recover(journal: Path) -> None:
             found = msgspec.json.decode(journal.read_bytes(), type=_Journal)
         except msgspec.DecodeError as error:
             raise StoreError(f"{journal} is damaged: {error}.", "Check the mind's files, then delete it.") from None
+        for files in (_Files(journal, step) for step in found.steps):
+            if not folder.holds(files.named) or files.staged.is_symlink() or files.kept.is_symlink():
+                raise StoreError(
+                    f"{journal} would reach outside the project, by way of {files.named}.",
+                    "mindpack did not write that here. It may have come with a clone: delete it.",
+                )
         if not found.ready:
             _clear(journal, found.steps)
             return
@@ -96,7 +120,8 @@ class _Files:
 
     def __init__(self, journal: Path, step: _Step) -> None:
         self.step = step
-        self.target = Path(os.path.normpath(journal.parent / step.path)).resolve()
+        self.named = Path(os.path.normpath(journal.parent / step.path))
+        self.target = real(self.named)
         self.staged = self.target.with_name(f".{self.target.name}.mindpack-new")
         self.kept = self.target.with_name(f".{self.target.name}.mindpack-old")
 
@@ -115,19 +140,21 @@ def _save(journal: Path, content: _Journal) -> None:
     _sync_folder(journal.parent)
 
 
-def _stage(files: _Files, data: bytes) -> None:
-    files.target.parent.mkdir(parents=True, exist_ok=True)
+def _stage(files: _Files, data: bytes, mode: int) -> None:
+    make_folder(files.target.parent)
     files.staged.unlink(missing_ok=True)
     files.kept.unlink(missing_ok=True)
-    write_durably(files.staged, data)
-    files.step.new = stamp(files.staged)
     if files.target.exists() and not files.step.append:
-        copy_mode(files.target, files.staged)
+        files.step.rejoins = stage(files.staged, files.target, data)
         try:
             os.link(files.target, files.kept)
         except OSError:
             # Not every file system has hard links.
             _copy(files.target, files.kept)
+    else:
+        write_durably(files.staged, data, mode=mode)
+        give_to_folders_owner(files.staged)
+    files.step.new = stamp(files.staged)
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -143,25 +170,34 @@ def _finish(journal: Path, steps: list[_Step]) -> None:
     pending = [files for files in ordered if files.staged.exists()]
     try:
         for files in pending:
-            _append(files) if files.step.append else _replace(files)
+            if files.step.append:
+                _append(files)
+            else:
+                _replace(files)
         # With nothing pending, the old files may be gone already, and there is no way back.
         _sync_folders(journal, steps if pending else [])
     except (OSError, ChangedMeanwhileError):
         _roll_back(journal, ordered)
         raise
+    for files in ordered:
+        if files.step.rejoins and files.kept.exists():
+            rejoin(files.kept, files.target)
     _clear(journal, steps)
 
 
 def _replace(files: _Files) -> None:
     if stamp(files.target) != files.step.old:
         raise ChangedMeanwhileError(files.target)
-    os.replace(files.staged, files.target)
+    rename(files.staged, files.target)
 
 
 def _append(files: _Files) -> None:
     data, tail = files.staged.read_bytes(), _tail(files)
     if data not in tail:
-        with files.target.open("ab") as file:
+        mode = files.staged.stat().st_mode & 0o777
+        with open(files.target, "ab", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if files.step.old is None:
+                give_to_folders_owner(files.target)
             file.write(data[len(tail) :] if data.startswith(tail) else _on_a_new_line(files.target, data))
             file.flush()
             os.fsync(file.fileno())
@@ -189,9 +225,15 @@ def _roll_back(journal: Path, ordered: list[_Files]) -> None:
         if files in done:
             # Staging the new file again first means that a crash in here still leaves a commit to finish.
             _copy(files.target, files.staged)
-            os.replace(files.kept, files.target) if files.kept.exists() else files.target.unlink()
+            if files.kept.exists():
+                rename(files.kept, files.target)
+            else:
+                files.target.unlink()
         elif files.step.append and (tail := _tail(files)) and files.staged.read_bytes().startswith(tail):
-            os.truncate(files.target, files.step.old[0]) if files.step.old else files.target.unlink()
+            if files.step.old:
+                os.truncate(files.target, files.step.old[0])
+            else:
+                files.target.unlink()
     # While a ready journal stands, a missing staged file means a finished step. So here it goes first.
     journal.unlink()
     _clear(journal, [files.step for files in ordered])

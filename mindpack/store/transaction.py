@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from mindpack import memory
 from mindpack.collector import paused_collector
 from mindpack.errors import InputError, MindpackError, StoreError
 from mindpack.files import locked, touching
@@ -24,6 +25,8 @@ T = TypeVar("T")
 Reopen = Callable[[bytes], Knowledge]
 
 _ATTEMPTS = 5
+#: The memory that a file's records take at most, for each of its bytes.
+_BYTES_A_BYTE = 8
 _LINES = msgspec.json.Encoder()
 
 
@@ -39,6 +42,7 @@ class Transaction:
         self._contents: dict[Path, bytes] = {}
         self._writes: dict[Path, bytes] = {}
         self._appends: dict[Path, bytes] = {}
+        self._deletions: list[Path] = []
         self._packs: dict[str, Knowledge] = {}
         self._pack_files: dict[str, bytes] = {}
         self._ledger: Ledger | None = None
@@ -62,6 +66,10 @@ class Transaction:
         if lines := _LINES.encode_lines(values):
             self._appends[path] = self._appends.get(path, b"") + lines
 
+    def delete(self, path: Path) -> None:
+        """Deletes a file once the commit is done. A crash can leave it, so the commit must make it needless."""
+        self._deletions.append(path)
+
     def log(self, action: str, summary: str, *, undo: str = "default", undoes: int = 0) -> None:
         """Has the commit enter the workspace's changes, if there are any, in the history."""
         self._entry = Change(0, self.now, action, summary, undo, undoes)
@@ -77,6 +85,12 @@ class Transaction:
                     "Empty that line. Its change can then no longer be undone.",
                 ) from None
         return changes
+
+    def rewrite_history(self, changes: Iterable[Change]) -> None:
+        """A change's number is its line's, so a line that was emptied stays."""
+        lines = {change.number: _LINES.encode(change) for change in changes}
+        last = max(self.next_number() - 1, *lines)
+        self.write(self.folder.history, b"".join(lines.get(number, b"") + b"\n" for number in range(1, last + 1)))
 
     def next_number(self) -> int:
         """The number that this transaction's change will have in the history."""
@@ -95,7 +109,9 @@ class Transaction:
 
     def load_table(self, kind: Kind) -> Table:
         path = self.folder.records(kind)
-        return Table(kind, self.read(path), str(path))
+        data = self.read(path)
+        memory.require(_BYTES_A_BYTE * len(data), f"Reading {path}")
+        return Table(kind, data, str(path))
 
     def mentions(self, kind: Kind, text: str) -> bool:
         return text.encode(errors="replace") in self.read(self.folder.records(kind))
@@ -103,6 +119,9 @@ class Transaction:
     def load_ledger(self) -> Ledger:
         self._ledger = decode_ledger(self.read(self.folder.ledger), str(self.folder.ledger))
         return self._ledger
+
+    def has_pack(self, release: Release) -> bool:
+        return release.sha256 in self._packs or self.folder.pack(release.sha256).exists()
 
     def load_pack(self, release: Release) -> Knowledge:
         import hashlib
@@ -155,18 +174,22 @@ class Transaction:
             if table.changed:
                 self.write(folder.records(kind), table.render())
         if self._writes or self._appends:
-            journal.commit(folder.journal, self._writes, self._appends, self.stamps)
+            journal.commit(folder, self._writes, self._appends, self.stamps)
+        for path in self._deletions:
+            with touching(path, "delete"):
+                path.unlink(missing_ok=True)
 
 
 @contextmanager
 def _exclusive(folder: MindFolder) -> Iterator[None]:
     with locked(folder.lock):
-        journal.recover(folder.journal)
+        journal.recover(folder)
         yield
 
 
 def transact(folder: MindFolder, begin: Callable[[], Transaction], plan: Callable[[Transaction], T], write: bool) -> T:
     """Runs `plan` on a steady view of the mind, again if another program got in between, and commits if `write`."""
+    folder.check_links()
     attempts = 0
     while True:
         attempts += 1

@@ -30,7 +30,7 @@ def test_what_json_forbids_is_named_with_its_line(value, cause):
 )
 def test_a_field_in_another_spelling_is_named_and_not_left_out(key, meant, count):
     rules = [*(rule(f"G{number}", "Fine") for number in range(count)), rule("X", "Typed") | {key: "x"}]
-    with pytest.raises(InputError, match=f"record {count + 1}: '{key}'.*\n.*'{meant}'"):
+    with pytest.raises(InputError, match=rf"record {count + 1} \(X\): '{key}'.*\n.*'{meant}'"):
         table_of(rules).records()
 
 

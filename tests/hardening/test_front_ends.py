@@ -1,15 +1,22 @@
 import json
+import os
+import re
 import socket
+import subprocess
+import sys
 import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import anyio
+import click
 import pytest
 from mcp import Client
 
 import mindpack
 from mindpack.api.status import Summary
+from mindpack.cli.main import main
 from mindpack.mcp.bounds import Bounds
 from mindpack.mcp.server import build_server
 from mindpack.mcp.session import Session
@@ -78,3 +85,24 @@ def test_stalled_senders_leave_room_for_readers_and_publishers(tmp_path, monkeyp
             assert server.http.get("/healthz").status_code == 200
             assert server.upload(sealed(), server.token("acme")).is_success
         sign_in_until(lambda status: status != 503)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs limits on memory")
+@pytest.mark.parametrize("megabytes", [40, 90, 130, 200, 400])
+def test_under_a_memory_limit_a_command_works_or_says_what_it_needs(make_mind, make_pack, megabytes):
+    rules = [rule(f"G{n}", f"word{n}", f"Use thing{n}.") for n in range(5000)]
+    mind, pack = make_mind(rules=rules), make_pack(rules=rules)
+    for command in (["recall", "word5", "--mind", mind.path], ["import", pack, "--mind", "new"]):
+        capped = ["sh", "-c", f'ulimit -v {megabytes}000 && exec "$@"', "sh", sys.executable, "-m", "mindpack"]
+        done = subprocess.run([*capped, *command], capture_output=True, text=True, timeout=60)
+        assert done.returncode == 0 or (megabytes < 200 and re.search(r"needs .*\d MiB", done.stderr)), done.stderr
+
+
+def test_arguments_are_not_expanded_on_windows(make_mind, monkeypatch, capsys):
+    mind = make_mind()
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(
+        sys, "argv", ["mindpack", "add", "rule", "Quote $PATH", "--path", "*", "--mind", str(mind.path)]
+    )
+    main(standalone_mode=False)
+    assert [(record.title, record.paths) for record in mind.records()] == [("Quote $PATH", ("*",))]

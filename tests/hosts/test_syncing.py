@@ -323,3 +323,14 @@ def test_a_revoked_record_that_the_mind_never_took_leaves_an_edited_entry(make_m
     edit(mind.path.parent / "AGENTS.md", "Keep money", "Hold money")
     revoke(mind)
     assert "integer cents" not in all_text(mind)
+
+
+def test_a_rule_that_is_up_for_review_stays_in_the_files_and_is_put_before_a_person(make_mind, cli):
+    mind = make_mind(rules=[rule("G1", "Never log a card number", confidence=0.9)])
+    mind.sync()
+    for _ in range(6):
+        mind.reflect(2, used=["G1"])
+    assert not mind.sync(check=True).drift
+    assert "card number" in mind.capsule().text
+    assert [item.id for item in mind.status().up_for_review] == ["G1"]
+    assert "up for review" in cli("list", "--mind", mind.path).stdout

@@ -112,10 +112,15 @@ def test_facts_decay_and_proven_ones_are_promoted_while_rules_do_not_decay(learn
         ],
     )
     assert [item.title for item in mind.consolidate().drafts] == ["Replicas lag"]
-    for days in (30.5, 69.5):
-        mind.clock.advance(days)
-        assert mind.consolidate().decayed == 4
-    assert (facts()["F3"]["confidence"], stored(mind)["G1"]["confidence"]) == (0.85, 0.9)
+    mind.clock.advance(100)
+    assert [item.confidence for item in mind.recall("old clocks")] == [0.9, 0.85]
+    # A consolidation under a wrong clock leaves no trace.
+    mind.clock.advance(2000)
+    mind.consolidate()
+    assert [item.id for item in mind.recall("old clocks")] == ["G1"]
+    mind.clock.advance(-2100)
+    assert [item.confidence for item in mind.recall("old clocks")] == [0.9, 0.9]
+    assert (facts()["F3"]["confidence"], stored(mind)["G1"]["confidence"]) == (0.9, 0.9)
 
 
 def test_repeated_questions_cluster_and_later_askings_add_no_unapproved_text(learner):

@@ -45,23 +45,21 @@ def test_a_kind_is_ranked_by_similarity_confidence_and_recency(learner):
     assert ids(mind.recall("retry jitter")) == ["best", "old", "unsure", "far"]
 
 
-def test_the_floor_hides_rules_but_never_warnings_or_the_foundation(learner):
-    low = [rule(f"low{n}", "Retry", confidence=0.39) for n in range(60)]
+def test_low_confidence_marks_a_record_and_hides_only_a_draft(learner):
     sure = [warning(f"W{n}", "Retry one of many other things", confidence=1.0) for n in range(2, 9)]
     mind = learner(
         rules=[
-            *low,
-            rule("weak", "Retry a bit", confidence=0.4),
-            rule("base", "Retry a bit", confidence=0.1, is_foundational=True),
-            rule("active", "Retry a bit", confidence=0.6),
+            *(rule(f"G{n}", "Retry one of many other things", confidence=1.0) for n in range(9)),
+            rule("sunk", "Retry", confidence=0.1),
+            rule("draft", "Retry", confidence=0.39, draft=True),
         ],
         warnings=[*sure, warning("W1", "Retry", confidence=0.1), warning("done", "Retry", resolved=True)],
     )
-    results = mind.recall("retry")
-    assert {item.id: item.weak for item in results if item.kind == "rule"} == {"weak": 1, "base": 1, "active": 0}
-    assert "W1" in ids(results)
-    assert "done" not in ids(results)
-    assert [item.id for item in mind.recall("retry", min_confidence=0.6) if item.kind == "rule"] == ["active"]
+    results = {item.id: item for item in mind.recall("retry")}
+    assert (results["sunk"].standing, results["W1"].standing) == ("review", "review")
+    assert not {"done", "draft"} & results.keys()
+    assert "draft" in ids(mind.recall("retry", min_confidence=0.2))
+    assert "sunk" not in ids(mind.recall("retry", min_confidence=0.6))
 
 
 def test_an_inherited_result_says_from_whom_and_held_or_forgotten_ones_never_appear(learner, make_pack, cli):

@@ -89,9 +89,10 @@ def test_a_bad_reflection_changes_nothing(mind, arguments, error):
     assert snapshot(mind.path) == before
 
 
-def test_a_task_credits_what_it_named_or_else_what_it_was_shown(mind):
+def test_a_task_credits_what_it_named_and_not_what_it_was_only_shown(mind):
     shown = mind.perceive("Add retries").task_id
-    assert [change.id for change in mind.reflect(8, task_id=shown).changes] == ["W1", "G1"]
+    assert mind.reflect(2, task_id=shown).changes == ()
+    assert mind.feedback("rewrite", task_id=shown).changes == []
     named = mind.perceive("Add retries").task_id
     mind.checkpoint(named, "How", "Backoff", used=["G2", "made-up", shown])
     result = mind.reflect(8, task_id=named)

@@ -60,7 +60,9 @@ async def test_an_agent_starts_a_mind_and_works_in_it(connected, tmp_path):
         assert (task["active_warnings"][0]["draft"], task["must_acknowledge"]) == (True, [made["id"]])
         assert task["pre_mortem_risks"] == [f"Pool runs dry (warning {made['id']})"]
         assert "novel" in task["perception_summary"]
-        await agent.mind_reflect(task_id=task["task_id"], outcome_rating=8, what_worked="Measuring")
+        await agent.mind_reflect(
+            task_id=task["task_id"], outcome_rating=8, what_worked="Measuring", recalled_memory_ids=[made["id"]]
+        )
         heard = await agent.mind_feedback(task_id=task["task_id"], signal_type="praise", content="Good")
         assert {change["after"] for change in heard["changes"]} == {0.65}
         status, report = await agent.mind_status(), await agent.meta_learn(period="30d", dry_run=False)
@@ -178,3 +180,12 @@ async def test_paths_stay_in_the_project(connected, mind, make_pack, tmp_path):
 def test_the_command_names_the_extra_that_it_needs(cli, monkeypatch):
     monkeypatch.setattr("mindpack.cli.mcp.find_spec", lambda name: None)
     assert "'mcp' extra" in cli("mcp", code=1).output
+
+
+async def test_null_means_the_default_and_geminis_extra_key_is_passed_over(connected, make_mind):
+    mind = make_mind(rules=[rule("G1", "Retry at most 3 times")])
+    async with connected(mind.path) as agent:
+        found = await agent.mind_recall(context_keywords="retry", task_type=None, limit=None, wait_for_previous=True)
+        assert [item["id"] for item in found["results"]] == ["G1"]
+        assert "task_description" in await agent.refused("mind_perceive", task_description=None)
+        assert "dryRun" in await agent.refused("mind_consolidate", dryRun=None)

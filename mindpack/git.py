@@ -1,0 +1,95 @@
+"""What git says of a folder's files. git is the user's own program, and is never left to run anything of a clone's."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mindpack.errors import InputError, MindpackError
+from mindpack.files import PathLike, real
+
+#: A clone can hold a bare repository, whose settings would name programs to run.
+_SETTINGS = ("-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
+#: A hook of git's has these set for its own repository.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(MindpackError):
+    code = "git"
+
+
+def is_root(folder: Path) -> bool:
+    """Whether a repository, a worktree or a submodule starts here."""
+    return os.path.lexists(folder / ".git")
+
+
+def repository_root(folder: Path) -> Path | None:
+    return next(filter(is_root, (folder, *folder.parents)), None)
+
+
+def is_in_tree(path: Path, root: Path) -> bool:
+    """Whether the path, with its links followed, is below `root` and not among git's own files."""
+    found, top = real(path), real(root)
+    return found.is_relative_to(top) and ".git" not in map(str.casefold, found.relative_to(top).parts)
+
+
+def run(folder: Path, *arguments: str, given: bytes = b"", fine: Collection[int] = (0,)) -> bytes:
+    """What the command prints. `fine` are the exit codes that are no failure."""
+    import subprocess
+
+    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    try:
+        done = subprocess.run(
+            ["git", *_SETTINGS, *arguments], input=given, cwd=folder, env=environment, capture_output=True, check=False
+        )
+    except OSError as error:
+        raise GitError(f"Cannot run git in {folder}: {error.strerror}.", "Install git, and put it on PATH.") from None
+    if done.returncode not in fine:
+        raise GitError(
+            f"git failed in {folder}: {os.fsdecode(done.stderr).strip()[:1000]}", "Mend that, and try again."
+        )
+    return done.stdout
+
+
+def _names(output: bytes) -> set[str]:
+    return set(os.fsdecode(output).split("\0")) - {""}
+
+
+@contextmanager
+def _as_repository(folder: Path) -> Iterator[tuple[str, ...]]:
+    """The options under which a folder's .gitignore files count, even before it is a repository."""
+    if repository_root(folder):
+        yield ()
+        return
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as empty:
+        run(Path(empty), "init", "--quiet", "--template=")
+        yield f"--git-dir={os.path.join(empty, '.git')}", "--work-tree=."
+
+
+def trackable(folder: Path) -> set[str]:
+    """The files below a folder that git tracks or would track, as paths from there. A nested repository has none."""
+    with _as_repository(folder) as options:
+        return _names(run(folder, *options, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+
+def ignored(folder: Path, paths: Collection[str]) -> set[str]:
+    """Those of the paths that git would not commit. They need not exist."""
+    if not repository_root(folder):
+        return set()
+    listed = b"\0".join(map(os.fsencode, paths))
+    return _names(run(folder, "check-ignore", "--stdin", "-z", given=listed, fine=(0, 1)))
+
+
+def refuse_cloned_link(path: PathLike) -> None:
+    """Refuses a path that leaves its repository through a committed link. The user's own links are theirs to make."""
+    named = Path(os.path.abspath(path))
+    for link in filter(os.path.islink, (named, *named.parents)):
+        folder = real(link.parent)
+        root = repository_root(folder)
+        if root and not is_in_tree(named, root) and run(folder, "--literal-pathspecs", "ls-files", "--", link.name):
+            raise InputError(
+                f"{link} is a committed link that leads out of its repository's files.",
+                "Delete the link, or name the place that it leads to.",
+            )
