@@ -18,10 +18,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mindpack.api.importing import Importing
-from mindpack.api.library import Library
+from mindpack import Mind
 from mindpack.api.library_build import build_library
-from mindpack.api.recall import Recalling
 from mindpack.library.advisories import Advisory, from_osv
 
 QUESTIONS = Path(__file__).with_name("library_questions.toml")
@@ -59,15 +57,15 @@ def held_out(entries: Sequence[Entry], split: str) -> set[str]:
     return {entry.flaw for entry in entries if entry.advisory.language == "go"}
 
 
-def mind_from(entries: Iterable[Entry], catalogue: Path, folder: Path) -> Library:
+def mind_from(entries: Iterable[Entry], catalogue: Path, folder: Path) -> Mind:
     source, pack, home = folder / "osv.jsonl", folder / "library.mindpack", folder / "home"
     source.write_bytes(b"\n".join(entry.line for entry in entries))
     build_library("2027.1", pack, cwe=catalogue, osv=source, home=home)
-    Importing(folder / "mind", home=home).import_pack(pack)
-    return Library(folder / "mind", home=home)
+    Mind(folder / "mind", home=home).import_pack(pack)
+    return Mind(folder / "mind", home=home)
 
 
-def accuracy(mind: Library, unseen: Iterable[Entry]) -> dict[str, float]:
+def accuracy(mind: Mind, unseen: Iterable[Entry]) -> dict[str, float]:
     """Asks with each flaw's summary alone. Withdrawn, duplicate, malware and unlabelled records are not asked."""
     asked = {entry.flaw: entry for entry in unseen if not entry.advisory.unfit}
     rows = []
@@ -91,7 +89,7 @@ def accuracy(mind: Library, unseen: Iterable[Entry]) -> dict[str, float]:
     return {"advisories": len(rows)} | {name: round(statistics.fmean(row[name] for row in rows), 3) for name in rows[0]}
 
 
-def show_answers(mind: Library, questions: dict[str, Any]) -> None:
+def show_answers(mind: Mind, questions: dict[str, Any]) -> None:
     """Prints the titles for a reader to judge."""
     for question in questions["tasks"]:
         print(", ".join(question.values()))
@@ -103,7 +101,7 @@ def show_answers(mind: Library, questions: dict[str, Any]) -> None:
     )
 
 
-def recall_figures(mind: Recalling, half: int) -> dict[str, int]:
+def recall_figures(mind: Mind, half: int) -> dict[str, int]:
     """What `recall` shows for half of the everyday tasks: 0 is the half for tuning, and 1 the held-out one."""
     tasks = tomllib.loads(TASKS.read_text("utf-8"))
     plain = [mind.recall(text) for text in tasks["plain"][half::2]]
@@ -140,9 +138,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             for group in (questions, questions["later"], questions["third"], questions["fresh"]):
                 show_answers(mind, group)
         elif options.recall:
-            Library(core := Path(folder, "core")).install_library()
+            Mind(core := Path(folder, "core")).install_library()
             for name, path in (("core", core), ("full", mind.path)):
-                print(name, json.dumps(recall_figures(Recalling(path), 1), indent=2))
+                print(name, json.dumps(recall_figures(Mind(path), 1), indent=2))
         else:
             print(json.dumps(accuracy(mind, (entry for entry in entries if entry.flaw in unseen)), indent=2))
 

@@ -23,7 +23,7 @@ from pathlib import Path
 
 from benchmarks.corpus import Corpus, add_arguments, make_corpus, prose, read_sentences, write_mind
 from benchmarks.process import expect
-from mindpack.api.learning import Learning
+from mindpack import Mind
 from mindpack.search.words import content_words
 
 WORDS = 10
@@ -99,7 +99,7 @@ def main() -> int:
         corpus = make_corpus(sentences, size)
         with tempfile.TemporaryDirectory() as folder:
             write_mind(corpus, path := Path(folder) / "mind")
-            mind, peer = Learning(path), fts5(corpus)
+            mind, peer = Mind(path), fts5(corpus)
             mind.recall("build the index")
             for label, content_only in (("running words", False), ("content words", True)):
                 queries = ten_word_queries(sentences, arguments.queries, content_only=content_only)

@@ -15,7 +15,7 @@ import pytest
 from mcp import Client
 
 import mindpack
-from mindpack.api.status import Summary
+from mindpack import Mind
 from mindpack.cli.main import main
 from mindpack.mcp.bounds import Bounds
 from mindpack.mcp.server import build_server
@@ -49,7 +49,7 @@ def test_half_a_character_is_refused(make_mind):
 
 
 def test_running_out_of_memory_gives_a_message(cli, monkeypatch):
-    monkeypatch.setattr(Summary, "status", lambda self: bytes(2**62))
+    monkeypatch.setattr(Mind, "status", lambda self: bytes(2**62))
     assert "more memory" in cli("status", code=1).stderr
 
 

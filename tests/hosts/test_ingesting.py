@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from mindpack.api.ingesting import Ingesting
+from mindpack import Mind
 from tests.support import rule, snapshot, stored
 
 RULES = "## Testing\n- Run the whole suite.\n- Keep each test under 2 seconds.\n- Never mock the database.\n"
@@ -19,7 +19,7 @@ def ingest(mind):
         path = mind.path.parent / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
-        return Ingesting(mind.path).ingest(path, **options)
+        return Mind(mind.path).ingest(path, **options)
 
     return run
 
@@ -31,7 +31,7 @@ def statements(mind):
 def test_records_start_trusted_and_name_no_absolute_path(mind, ingest, tmp_path):
     ingest()
     (tmp_path / "elsewhere.md").write_text("- Pin every dependency.")
-    Ingesting(mind.path).ingest(tmp_path / "elsewhere.md")
+    Mind(mind.path).ingest(tmp_path / "elsewhere.md")
     assert [data["confidence"] for data in stored(mind).values()] == [0.9] * 4
     assert stored(mind)["G001"]["ingested"]["file"] == "AGENTS.md"
     assert not any(str(tmp_path).encode() in data for data in snapshot(mind.path).values())
@@ -88,7 +88,7 @@ def test_a_persons_edit_is_kept_and_reported(mind, ingest, text):
 def test_what_the_mind_has_is_not_added_but_the_same_words_for_another_topic_are(make_mind, tmp_path):
     mind = make_mind(rules=[rule("G001", "Real database", "Never mock the database")])
     (tmp_path / "a.md").write_text("- Never mock the database.\n## Go\n- Indent with tabs\n## Make\n- Indent with tabs")
-    assert [taken.title for taken in Ingesting(mind.path).ingest("a.md").added] == [
+    assert [taken.title for taken in Mind(mind.path).ingest("a.md").added] == [
         "Go: Indent with tabs",
         "Make: Indent with tabs",
     ]

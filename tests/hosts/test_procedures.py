@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindpack.api.procedures import Procedures
+from mindpack import Mind
 from mindpack.errors import InputError
 from mindpack.records.drawing import as_mermaid, layout
 from mindpack.records.graph import Graph, check_procedure
@@ -32,7 +32,7 @@ def examples(example_pack, make_mind):
     mind = make_mind()
     for name in ("adam", "adaptogen"):
         mind.import_pack(example_pack(name))
-    return Procedures(mind.path)
+    return Mind(mind.path)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_faulty_graph_is_refused_with_the_way_out():
 
 
 def test_a_plain_list_of_steps_is_a_chain(make_mind):
-    mind = Procedures(make_mind(procedures=[procedure("P1", "Release", "Build", "Ship")]).path)
+    mind = Mind(make_mind(procedures=[procedure("P1", "Release", "Build", "Ship")]).path)
     assert [mind.replay("release", ["next"] * n).state for n in range(4)] == ["1", "2", "stop", "stop"]
 
 

@@ -1,15 +1,14 @@
 import pytest
 import skills_ref
 
-from mindpack.api.ingesting import Ingesting
-from mindpack.api.syncing import Syncing
+from mindpack import Mind
 from mindpack.errors import ConflictError, InputError
 from mindpack.records.kinds import PROCEDURE
 from tests.support import procedure, rule
 
 
 def skills(mind):
-    Syncing(mind.path).sync("skills")
+    Mind(mind.path).sync("skills")
     return sorted((mind.path.parent / ".agents/skills").iterdir())
 
 
@@ -26,9 +25,9 @@ def test_the_example_graphs_survive_export_import_sync_and_ingest(example_pack, 
     folders = skills(user)
     assert len(folders) == 7 + 4 + 5
     assert [skills_ref.validate(folder) for folder in folders] == [[]] * len(folders)
-    assert len(Ingesting(reader.path).ingest(user.path.parent).added) == 3
+    assert len(Mind(reader.path).ingest(user.path.parent).added) == 3
     assert contents(reader) == contents(author)
-    assert not Ingesting(reader.path).ingest(user.path.parent).added
+    assert not Mind(reader.path).ingest(user.path.parent).added
 
 
 def test_each_state_is_complete_alone(example_pack, make_mind):
@@ -61,7 +60,7 @@ def test_any_name_gives_valid_skills_that_read_back(make_mind, name):
     folders = skills(mind)
     assert [skills_ref.validate(folder) for folder in folders] == [[]] * 5
     assert not any(skills_ref.read_properties(folder).allowed_tools for folder in folders)
-    Ingesting(reader.path).ingest(mind.path.parent)
+    Mind(reader.path).ingest(mind.path.parent)
     assert contents(reader) == contents(mind)
 
 
@@ -71,7 +70,7 @@ def test_a_family_with_a_missing_state_is_refused(example_pack, make_mind):
     router, state, *_ = skills(mind)
     (state / "SKILL.md").write_text("gone")
     with pytest.raises(InputError, match="damaged"):
-        Ingesting(make_mind("b").path).ingest(router / "SKILL.md")
+        Mind(make_mind("b").path).ingest(router / "SKILL.md")
 
 
 def test_a_persons_skill_is_never_overwritten(make_mind):

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
+from mindpack import Mind
 from mindpack.api.importing import withdraw
-from mindpack.api.ingesting import Ingesting
-from mindpack.api.syncing import Syncing, refresh
+from mindpack.api.syncing import refresh
 from mindpack.errors import ConflictError, InputError, LimitError, ScreeningError
 from tests.support import doubt, procedure, rule, snapshot, warning
 
@@ -34,7 +34,7 @@ def root(mind):
 
 
 def sync(mind, *targets, **options):
-    return Syncing(mind.path).sync(targets, **options)
+    return Mind(mind.path).sync(targets, **options)
 
 
 def files(mind):
@@ -67,7 +67,7 @@ def test_a_target_gets_everything_and_a_removed_pack_leaves_it(mind, root, targe
     before = snapshot(root)
     assert not sync(mind, check=True).drift
     sync(mind)
-    assert not Ingesting(mind.path).ingest(root).added
+    assert not Mind(mind.path).ingest(root).added
     assert snapshot(root) == before
     remove(mind)
     assert not any(word in all_text(mind) for word in [*THEIR_WORDS, "acme"])
@@ -113,7 +113,7 @@ def test_no_host_gets_a_rule_twice(mind, root, claude):
 
 def test_what_was_ingested_from_a_file_is_not_written_back_into_it(mind, root):
     (root / "AGENTS.md").write_text("## Git\n- Squash before merging.\n")
-    Ingesting(mind.path).ingest(root / "AGENTS.md")
+    Mind(mind.path).ingest(root / "AGENTS.md")
     assert sync(mind, "agents-md").targets[0].already_there == 1
     assert all_text(mind).count("Squash") == 1
 
@@ -222,7 +222,7 @@ def test_what_stays_home_is_in_no_file_or_capsule(make_mind):
         warnings=[warning("W1", "Hush resolved", resolved=True)],
     )
     assert sync(mind, *ALL).left_out == {"draft": 1, "licensed": 1, "resolved": 1}
-    assert "Hush" not in all_text(mind) + Syncing(mind.path).capsule().text
+    assert "Hush" not in all_text(mind) + Mind(mind.path).capsule().text
 
 
 def test_a_secret_stops_a_sync_and_is_skipped_by_a_refresh(mind, make_pack):
@@ -234,7 +234,7 @@ def test_a_secret_stops_a_sync_and_is_skipped_by_a_refresh(mind, make_pack):
     mind.import_pack(make_pack("acme/more", rules=[rule("G1", "Lint before pushing")]))
     assert any("G002" in note for note in refresh(mind))
     assert "Lint before pushing" in all_text(mind)
-    assert "Log in" not in all_text(mind) + Syncing(mind.path).capsule().text
+    assert "Log in" not in all_text(mind) + Mind(mind.path).capsule().text
     sync(mind, redact=True)
     assert "Log in" in all_text(mind)
     assert secret not in all_text(mind)

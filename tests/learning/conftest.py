@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from mindpack.api.learning import Learning
+from mindpack import Mind
 from tests.support import write_mind
 
 
@@ -28,7 +28,7 @@ def learner(tmp_path):
             (path / "memory/semantic.json").write_text(json.dumps(facts))
         if episodes is not None:
             (path / "memory/episodes.jsonl").write_text("".join(json.dumps(line) + "\n" for line in episodes))
-        return Learning(path, clock=Clock())
+        return Mind(path, clock=Clock())
 
     return make
 

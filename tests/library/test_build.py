@@ -3,7 +3,7 @@ import json
 import pytest
 
 import mindpack
-from mindpack.api.library import Library
+from mindpack import Mind
 from mindpack.api.library_build import _own_classes
 from mindpack.library import patterns as deriving
 from mindpack.library.stacks import FRAMEWORKS, LANGUAGES
@@ -101,11 +101,11 @@ def test_a_new_month_shows_in_diff_and_keeps_earned_confidence(build, make_mind)
 @pytest.mark.parametrize("name", ["mindpack/failure-modes", "acme/failure-modes"])
 def test_a_full_build_over_the_core_adds_only_the_derived_patterns(build, make_mind, name):
     mind = make_mind()
-    Library(mind.path).install_library()
+    Mind(mind.path).install_library()
     built, _ = build([django(n) for n in range(5)], name=name)
     report = mind.import_pack(built.path)
     assert (len(report.added), report.held, report.origin) == (built.derived, [], name.partition("/")[0])
-    again = Library(mind.path).install_library()
+    again = Mind(mind.path).install_library()
     assert again.added == again.archived == again.held == []
     assert len(stored(mind, "warning")) == built.counts["warnings"]
 

@@ -4,7 +4,8 @@ import json
 import pytest
 
 import mindpack
-from mindpack.api.library import CORE_FOLDER, LIBRARY_NAME, Library, _core_pack
+from mindpack import Mind
+from mindpack.api.library import CORE_FOLDER, LIBRARY_NAME, _core_pack
 from mindpack.api.sources import read_source
 from mindpack.records.kinds import WARNING
 from tests.support import snapshot, stored
@@ -34,7 +35,7 @@ def test_install_needs_no_mind_and_touches_no_keys_or_trust(cli, home, tmp_path)
 
 def test_the_shipped_key_earns_no_trust(make_mind, tmp_path):
     mind = make_mind()
-    Library(mind.path).install_library()
+    Mind(mind.path).install_library()
     (tmp_path / "core.mindpack").write_bytes(_core_pack().signed.data)
     with pytest.raises(mindpack.TrustError):
         mind.import_pack(tmp_path / "core.mindpack")
@@ -42,7 +43,7 @@ def test_the_shipped_key_earns_no_trust(make_mind, tmp_path):
 
 def test_install_is_idempotent_and_removable(make_mind):
     mind = make_mind()
-    library = Library(mind.path)
+    library = Mind(mind.path)
     library.install_library(dry_run=True)
     assert not library.has_library()
     library.install_library()

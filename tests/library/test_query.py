@@ -1,7 +1,7 @@
 import pytest
 
 import mindpack
-from mindpack.api.library import Library
+from mindpack import Mind
 from mindpack.api.library_build import build_library
 from mindpack.api.verifying import open_pack
 from mindpack.library.question import ask
@@ -25,18 +25,18 @@ def folder(tmp_path_factory):
     ]
     build_library("2027.1", folder / "pack", osv=save(folder / "a.jsonl", lines(records)), home=folder / "home")
     mindpack.Mind(folder / "full", home=folder / "home").import_pack(folder / "pack")
-    Library(folder / "core").install_library()
+    Mind(folder / "core").install_library()
     return folder
 
 
 @pytest.fixture(params=["core", "full"])
 def mind(folder, request):
-    return Library(folder / request.param)
+    return Mind(folder / request.param)
 
 
 @pytest.fixture
 def full(folder):
-    return Library(folder / "full")
+    return Mind(folder / "full")
 
 
 def ids(results):
@@ -108,7 +108,7 @@ def test_a_language_or_a_class_alone_is_a_question(full):
 def test_task_type_and_confidence_break_ties_among_a_minds_own_warnings(make_mind):
     def order(first, second, **given):
         records = [warning("A", "Sprocket jams cold", **first), warning("B", "Sprocket jams warm", **second)]
-        return [result.id for result in Library(make_mind(warnings=records).path).failure_modes("sprocket", **given)]
+        return [result.id for result in Mind(make_mind(warnings=records).path).failure_modes("sprocket", **given)]
 
     assert order({}, {}) == ["A", "B"]
     assert order({}, {"task_types": ["security_review"]}, task_type="Security review") == ["B", "A"]

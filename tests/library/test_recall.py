@@ -3,9 +3,9 @@
 import pytest
 
 import mindpack
-from mindpack.api.library import LIBRARY_NAME, Library
+from mindpack import Mind
+from mindpack.api.library import LIBRARY_NAME
 from mindpack.api.library_build import build_library
-from mindpack.api.recall import Recalling
 from tests.library.data import lines, osv, save
 from tests.support import warning
 
@@ -17,7 +17,7 @@ def full(tmp_path_factory):
     records += [osv(20 + n, "Directory traversal", 22, ecosystem=("npm", "PyPI")[n % 2]) for n in range(24)]
     build_library("2027.1", folder / "pack", osv=save(folder / "a.jsonl", lines(records)), home=folder / "home")
     mindpack.Mind(folder / "mind", home=folder / "home").import_pack(folder / "pack")
-    return Recalling(folder / "mind")
+    return Mind(folder / "mind")
 
 
 def ids(results):
@@ -65,22 +65,22 @@ def test_the_library_hides_none_of_a_small_minds_warnings(make_mind):
         warning("acme/x:W2", "Keep it short", task_types=["planning"], inherited=True),
     ]
     path = make_mind(warnings=records).path
-    Library(path).install_library()
-    found = ids(Recalling(path).recall("JWT auth"))
+    Mind(path).install_library()
+    found = ids(Mind(path).recall("JWT auth"))
     assert len(found) == 5 and "W1" in found
-    assert ids(Recalling(path).recall("Next quarter", task_type="planning")) == ["acme/x:W2"]
+    assert ids(Mind(path).recall("Next quarter", task_type="planning")) == ["acme/x:W2"]
 
 
 def test_a_special_task_type_calls_up_a_librarys_warnings(make_mind):
     def listed(n, **more):
         return warning(f"x/y:{n}", f"Fault{n}", search_terms=[f"key{n}"], inherited=True, **more)
 
-    mind = Recalling(make_mind(warnings=[*map(listed, range(30)), listed(30, task_types=["billing_run"])]).path)
+    mind = Mind(make_mind(warnings=[*map(listed, range(30)), listed(30, task_types=["billing_run"])]).path)
     assert ids(mind.recall("the March one", task_type="billing run")) == ["x/y:30"]
 
 
 def test_a_big_pack_without_search_terms_is_matched_by_rare_words_not_everyday_ones(make_mind):
     many = [warning(f"x/y:{n}", f"File fault{n}", description=f"Seen in zone{n}", inherited=True) for n in range(40)]
-    mind = Recalling(make_mind(warnings=many).path)
+    mind = Mind(make_mind(warnings=many).path)
     assert mind.recall("Rename a variable in the CSS file") == []
     assert ids(mind.recall("Rename a variable for zone7")) == ["x/y:7"]

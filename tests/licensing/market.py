@@ -5,10 +5,9 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 import mindpack
+from mindpack import Mind
 from mindpack.api import licensing, vending
-from mindpack.api.contributing import Contributing
 from mindpack.api.publishing import publish
-from mindpack.api.remote import Remote
 from mindpack.clock import timestamp
 from mindpack.keyring.keys import Keys
 from mindpack.keyring.releases import ReleaseKeys
@@ -38,7 +37,7 @@ class Customer(Person):
     def __init__(self, cli, folder, clock):
         super().__init__(cli, folder)
         self.place = {"home": self.home, "clock": clock}
-        self.remote, self.giving = Remote(self.mind, **self.place), Contributing(self.mind, **self.place)
+        self.remote, self.giving = Mind(self.mind, **self.place), Mind(self.mind, **self.place)
         self.api = mindpack.Mind(self.mind, **self.place)
         self.request = licensing.request_license(home=self.home).request
         self.keys = ReleaseKeys(self.home)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mindpack.api.remote import Remote
+from mindpack import Mind
 from tests.registry.harness import PUBLISHER, sealed
 from tests.remote.fake import faking
 from tests.support import rule, snapshot, stored, warning, write_mind
@@ -132,7 +132,7 @@ def test_a_scope_reaches_clones_and_can_widen(dev, person, fake):
     dev("install", "acme/rules", "--scope", "warnings")
     clone = person("clone").clone(dev)
     clone("install", "--frozen")
-    assert (clone.rules, list(stored(Remote(clone.mind), "warning"))) == ({}, ["acme/rules:W001"])
+    assert (clone.rules, list(stored(Mind(clone.mind), "warning"))) == ({}, ["acme/rules:W001"])
     edit(clone.toml, '{scope = ["warnings"]}', '"*"')
     assert "another scope" in clone.refused("install", "--frozen", code=4)
     clone("install")
@@ -233,7 +233,7 @@ def test_installs_at_once_all_land(dev, fake):
     for name in names:
         fake.add(sealed(name))
     with ThreadPoolExecutor(len(names)) as pool:
-        list(pool.map(Remote(dev.mind, home=dev.home).install, names))
+        list(pool.map(Mind(dev.mind, home=dev.home).install, names))
     assert sorted(dev.locked) == sorted(tomllib.loads(dev.toml.read_text())["packs"]) == names
     assert dev("audit", "--json").json["concerns"] == []
 

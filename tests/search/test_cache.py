@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from mindpack.api.learning import Learning
+from mindpack import Mind
 from mindpack.errors import InputError
 from mindpack.search.shelf import Index
 from mindpack.state.layout import Layout
@@ -42,13 +42,13 @@ def episode(task_id, summary):
 
 
 def test_a_new_process_parses_no_record_file(path, monkeypatch):
-    assert ids(Learning(path), "topic7") == ["G7"]
+    assert ids(Mind(path), "topic7") == ["G7"]
     monkeypatch.setattr(Layout, "__init__", lambda *_: pytest.fail("a file was parsed"))
-    assert ids(Learning(path), "topic7") == ["G7"]
+    assert ids(Mind(path), "topic7") == ["G7"]
 
 
 def test_a_reflection_indexes_only_what_it_changed(path, indexed):
-    mind = Learning(path)
+    mind = Mind(path)
     mind.reflect(8, task_id="first")
     mind.recall("topic7")
     mind._index.warning_search()
@@ -60,7 +60,7 @@ def test_a_reflection_indexes_only_what_it_changed(path, indexed):
 
 
 def test_another_programs_changes_are_seen_even_with_the_same_size_and_time(path):
-    mind, file = Learning(path), path / "memory/golden_rules.json"
+    mind, file = Mind(path), path / "memory/golden_rules.json"
     assert ids(mind, "topic7") == ["G7"]
     before = file.stat()
     file.write_text(file.read_text().replace("Topic7", "Themes"))
@@ -73,14 +73,14 @@ def test_another_programs_changes_are_seen_even_with_the_same_size_and_time(path
 @pytest.mark.parametrize("pattern", ["state", "*/meta.json", "*/*.idx", "*/*.store", "*/*.term", "*/memo"])
 @pytest.mark.parametrize("damage", [os.remove, lambda file: file.write_bytes(b"x" * file.stat().st_size)])
 def test_a_damaged_cache_rebuilds_itself(path, pattern, damage):
-    Learning(path).recall("topic7")
+    Mind(path).recall("topic7")
     [file] = (path / ".mindpack/cache/search/rule").glob(pattern)
     damage(file)
-    assert ids(Learning(path), "topic7") == ["G7"]
+    assert ids(Mind(path), "topic7") == ["G7"]
 
 
 def test_a_running_mind_outlives_the_removal_of_its_cache(path):
-    mind = Learning(path)
+    mind = Mind(path)
     mind.recall("topic7")
     shutil.rmtree(mind.folder.cache)
     write_mind(path, rules=[rule("G99", "Topic7 again")])
@@ -90,22 +90,22 @@ def test_a_running_mind_outlives_the_removal_of_its_cache(path):
 def test_recall_works_where_no_cache_can_be_written(path):
     (path / ".mindpack").mkdir()
     (path / ".mindpack/cache").write_text("in the way")
-    mind = Learning(path)
+    mind = Mind(path)
     assert ids(mind, "topic7") == ["G7"]
     write_mind(path, rules=[rule("G99", "Topic7 again")])
     assert ids(mind, "topic7") == ["G99"]
 
 
 def test_a_cache_that_cannot_be_written_is_still_read(path, monkeypatch, indexed):
-    Learning(path).recall("topic7")
+    Mind(path).recall("topic7")
     indexed.clear()
     access = os.access
     monkeypatch.setattr(os, "access", lambda file, mode: mode != os.W_OK and access(file, mode))
-    assert (ids(Learning(path), "topic7"), indexed) == (["G7"], [])
+    assert (ids(Mind(path), "topic7"), indexed) == (["G7"], [])
 
 
 def test_a_bad_record_is_named_and_mending_it_costs_no_rebuild(path, indexed):
-    mind, file = Learning(path), path / "memory/golden_rules.json"
+    mind, file = Mind(path), path / "memory/golden_rules.json"
     mind.recall("topic7")
     indexed.clear()
     good = file.read_text()
@@ -117,7 +117,7 @@ def test_a_bad_record_is_named_and_mending_it_costs_no_rebuild(path, indexed):
 
 
 def test_a_torn_last_line_is_read_once_it_is_finished(path, indexed):
-    mind, file, line = Learning(path), path / "memory/episodes.jsonl", episode("e2", "zebra")
+    mind, file, line = Mind(path), path / "memory/episodes.jsonl", episode("e2", "zebra")
     file.write_bytes(episode("e1", "zebra") + b"\n" + line[:20])
     assert ids(mind, "zebra") == ["e1"]
     assert "episodes.jsonl, line 2" in mind.skipped_lines()[0]
@@ -129,15 +129,15 @@ def test_a_torn_last_line_is_read_once_it_is_finished(path, indexed):
 
 def test_a_torn_line_spoils_no_later_episode(path):
     (path / "memory/episodes.jsonl").write_bytes(episode("e1", "zebra")[:20])
-    Learning(path).reflect(8, task_id="e2", summary="zebra")
-    for mind in (Learning(path), Learning(path)):
+    Mind(path).reflect(8, task_id="e2", summary="zebra")
+    for mind in (Mind(path), Mind(path)):
         assert ids(mind, "zebra") == ["e2"]
         assert "line 1 was skipped" in mind.skipped_lines()[0]
 
 
 @pytest.mark.parametrize("kept", [1, 2, 3])
 def test_a_rewritten_log_is_read_again(path, kept):
-    mind, file = Learning(path), path / "memory/episodes.jsonl"
+    mind, file = Mind(path), path / "memory/episodes.jsonl"
     file.write_bytes(b"".join(episode(f"a{n}", "zebra") + b"\n" for n in range(2)))
     assert len(ids(mind, "zebra")) == 2
     file.write_bytes(b"".join(episode(f"b{n}", "zebra") + b"\n" for n in range(kept)))
