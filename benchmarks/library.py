@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mindpack import Mind
-from mindpack.api.library_build import build_library
-from mindpack.library.advisories import Advisory, from_osv
+from mindpack.library.build.advisories import Advisory, from_osv
+from mindpack.library.build.build import build_library
 
 QUESTIONS = Path(__file__).with_name("library_questions.toml")
 TASKS = Path(__file__).with_name("library_tasks.toml")

@@ -24,7 +24,7 @@ from pathlib import Path
 from benchmarks.corpus import Corpus, add_arguments, make_corpus, prose, read_sentences, write_mind
 from benchmarks.process import expect
 from mindpack import Mind
-from mindpack.search.words import content_words
+from mindpack.text.words import content_words
 
 WORDS = 10
 #: The most that recall may take, as a share of FTS5's time, in a mind of `TARGET_SIZE` records.

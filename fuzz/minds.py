@@ -15,10 +15,10 @@ from fuzz.targets import Target
 from mindpack import Mind
 from mindpack.errors import MindpackError
 from mindpack.keyring.keys import Keys
-from mindpack.learning import loose
-from mindpack.learning.documents import episode_document, stored_documents
-from mindpack.learning.experience import read_episode
+from mindpack.recall.documents import episode_document, stored_documents
+from mindpack.records import lenient
 from mindpack.records.kinds import KINDS, Kind
+from mindpack.state.experience import read_episode
 from mindpack.state.table import Table
 from tests.support import derived_key, rule, write_mind
 
@@ -131,7 +131,7 @@ def _history(data: bytes) -> None:
 
 def _episodes(data: bytes) -> None:
     problems: list[str] = []
-    episodes = list(loose.read_lines(data, "episodes.jsonl", read_episode, problems))
+    episodes = list(lenient.read_lines(data, "episodes.jsonl", read_episode, problems))
     assert len(episodes) + len(problems) == sum(
         bool(line.removeprefix(b"\xef\xbb\xbf").strip()) for line in data.splitlines()
     )

@@ -12,11 +12,11 @@ from mindpack.hosts.extracting import extract
 from mindpack.hosts.skills import metadata_of, read_family, skills_of
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
-from mindpack.pack.source import MANIFEST_FILE, parse_source, render_source
-from mindpack.project import Source, Sync, Wanted, edit_settings, read_settings
+from mindpack.project.lockfile import Lock, Locked, Pin, differences, read_lock, render_lock
+from mindpack.project.settings import Source, Sync, Wanted, edit_settings, read_settings
 from mindpack.records.graph import check_procedure
 from mindpack.records.kinds import PROCEDURE, kind_of
-from mindpack.remote.lockfile import Lock, Locked, Pin, differences, read_lock, render_lock
+from mindpack.source.toml import MANIFEST_FILE, parse_source, render_source
 from tests.support import derived_key
 
 _TOML_WORDS = (*"[]{}.,=\"'#9\n", '"""', "\r\n", "\\u0000", "\nx = 1\n", "nan", "2027-01-01", "true", "0x", "a.")

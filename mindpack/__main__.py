@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 
 from mindpack.errors import LimitError
-from mindpack.memory import fit_process_to_limit
+from mindpack.headroom import fit_process_to_limit
 
 
 def run() -> None:

@@ -1,29 +1,5 @@
 """Everything that `import mindpack` offers."""
 
-from mindpack.api.community import approve_patterns, reject_patterns, review_patterns
-from mindpack.api.keys import distrust, list_keys, new_key, show_key, trust, trusted
-from mindpack.api.library_build import build_library
-from mindpack.api.licensing import (
-    activate_license,
-    deactivate_license,
-    hosted_failure_modes,
-    license_status,
-    request_license,
-)
-from mindpack.api.mind import Mind
-from mindpack.api.publishing import hand_over, publish, revoke, yank
-from mindpack.api.registries import (
-    add_registry,
-    list_registries,
-    login,
-    logout,
-    remove_registry,
-    reset_registry,
-)
-from mindpack.api.registries import search as search_packs
-from mindpack.api.sources import build, diff, unpack
-from mindpack.api.vending import cancel_license, grant_releases, issue_license, list_licenses, renew_license
-from mindpack.api.verifying import inspect, verify
 from mindpack.errors import (
     ConflictError,
     InputError,
@@ -39,6 +15,23 @@ from mindpack.errors import (
     UsageError,
     VersionError,
 )
+from mindpack.keyring.manage import distrust, list_keys, new_key, show_key, trust, trusted
+from mindpack.library.build.build import build_library
+from mindpack.licensing.community import approve_patterns, reject_patterns, review_patterns
+from mindpack.licensing.licensee import (
+    activate_license,
+    deactivate_license,
+    hosted_failure_modes,
+    license_status,
+    request_license,
+)
+from mindpack.licensing.vendor import cancel_license, grant_releases, issue_license, list_licenses, renew_license
+from mindpack.mind import Mind
+from mindpack.packing.verify import inspect, verify
+from mindpack.remote.publish import hand_over, publish, revoke, yank
+from mindpack.remote.registries import add_registry, list_registries, login, logout, remove_registry, reset_registry
+from mindpack.remote.registries import search as search_packs
+from mindpack.source.build import build, diff, unpack
 
 __all__ = [
     "ConflictError",

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mindpack.cli.command import command, mind_path
-from mindpack.cli.output import brief, count, counts, say, show, table
 from mindpack.cli.views import MOST, say_findings, say_more
+from mindpack.terminal.command import command, mind_path
+from mindpack.terminal.output import brief, count, counts, say, show, table
 
 if TYPE_CHECKING:
-    from mindpack.api.ingesting import Ingested
-    from mindpack.api.syncing import Capsule, Synced
-    from mindpack.hosts.absorbing import Taken
     from mindpack.hosts.choosing import Skipped
+    from mindpack.hosts.ingest import Ingested
+    from mindpack.hosts.reconcile import Taken
+    from mindpack.hosts.sync import Capsule, Synced
     from mindpack.hosts.targets import Fitted
 
 _STAYING = {
@@ -37,7 +37,7 @@ def ingest(paths: tuple[str, ...], dry_run: bool, share: bool) -> None:
     In a folder, it reads what git tracks or would track. Any other file that you name gives private records.
     Reading a changed file again updates its records. Nothing is run, and no include is followed.
     """
-    from mindpack.api.ingesting import Ingesting
+    from mindpack.hosts.ingest import Ingesting
 
     show(Ingesting(mind_path()).ingest(paths, dry_run=dry_run, share=share), _describe_ingested)
 
@@ -119,7 +119,7 @@ def sync(check: bool, dry_run: bool, **given: Any) -> None:
     Once there are targets, they are refreshed whenever a pack or a record changes. The first sync, if it names none,
     takes agents-md, and claude too if a CLAUDE.md hides AGENTS.md.
     """
-    from mindpack.api.syncing import Syncing
+    from mindpack.hosts.sync import Syncing
 
     report = Syncing(mind_path()).sync(check=check or dry_run, **given)
     show(report, lambda report: _describe_synced(report, check or dry_run))
@@ -192,7 +192,7 @@ def capsule(**given: Any) -> None:
 
     For an agent that has no MCP or has lost its context. The text stands between REMOUNT_BEGIN and REMOUNT_END.
     """
-    from mindpack.api.syncing import Syncing
+    from mindpack.hosts.sync import Syncing
 
     show(Syncing(mind_path()).capsule(**given), _describe_capsule)
 

@@ -2,10 +2,10 @@
 
 import click
 
-from mindpack.api import keys
-from mindpack.cli.command import group
-from mindpack.cli.output import say, show, table
+from mindpack.keyring import manage as keys
 from mindpack.keyring.keys import DEFAULT_KEY
+from mindpack.terminal.command import group
+from mindpack.terminal.output import say, show, table
 
 
 @group(example="mindpack key new\nmindpack key show > keys/acme.pub", mind=False)

@@ -5,18 +5,18 @@ from typing import Any
 
 import click
 
-from mindpack.api.learning import Approved, Learning
-from mindpack.cli.command import command, mind_path
-from mindpack.cli.output import brief, count, say, show, table, wants_json
 from mindpack.cli.views import MOST, say_fields, say_more
 from mindpack.errors import UsageError
 from mindpack.learning.consolidation import Consolidated
+from mindpack.learning.drafts import Approved, Learning
 from mindpack.learning.feedback import SIGNALS, Heard
 from mindpack.learning.memory import Learned, Moved
-from mindpack.learning.tasks import Reflected
+from mindpack.learning.outcomes import Reflected
 from mindpack.learning.usage import RecordUse, Report
 from mindpack.records.kinds import kind_of
 from mindpack.records.model import Record
+from mindpack.terminal.command import command, mind_path
+from mindpack.terminal.output import brief, count, say, show, table, wants_json
 
 _OUTCOMES = {"draft": "New draft", "new": "New", "reinforced": "Reinforced", "known": "Already known as"}
 

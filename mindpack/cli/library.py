@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mindpack.api.library import LIBRARY_NAME, MOST_RESULTS, Library
-from mindpack.cli.command import group, mind_path, options
 from mindpack.cli.outcomes import describe_import, dry_run_option, strategy_option
-from mindpack.cli.output import brief, count, say, show
 from mindpack.cli.packing import describe_written, sealing_options, with_passphrase
 from mindpack.cli.progress import progress_bars
 from mindpack.cli.views import MOST, flags, say_field, say_more
 from mindpack.errors import NotFoundError
+from mindpack.library.query import LIBRARY_NAME, MOST_RESULTS, Library
 from mindpack.records.kinds import WARNING, Data
 from mindpack.records.model import Warning
+from mindpack.terminal.command import group, mind_path, options
+from mindpack.terminal.output import brief, count, say, show
 
 if TYPE_CHECKING:
-    from mindpack.api.library_build import LibraryBuilt
+    from mindpack.library.build.build import LibraryBuilt
 
 _GET_IT = "Get it with: mindpack library install"
 
@@ -126,7 +126,7 @@ def build(**given: Any) -> None:
 
     VERSION is the year and the month, as in 2027.1.
     """
-    from mindpack.api.library_build import build_library
+    from mindpack.library.build.build import build_library
 
     def run(passphrase: str | None) -> "LibraryBuilt":
         with progress_bars(log=True) as progress:

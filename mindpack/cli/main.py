@@ -4,20 +4,20 @@ from importlib import import_module
 
 import click
 
-from mindpack.cli.command import Group
+from mindpack.terminal.command import Group
 
 #: The sections of the help. In each, modules of this package and the commands that they define.
 SECTIONS = {
     "A mind": {"records": "init list show add edit forget", "status": "status"},
     "Packs": {
-        "exporting": "export",
-        "verifying": "verify inspect",
-        "importing": "import remove",
-        "settling": "conflicts resolve log undo prune",
-        "sources": "build unpack diff",
+        "export": "export",
+        "verify": "verify inspect",
+        "imports": "import remove",
+        "conflicts": "conflicts resolve log undo prune",
+        "build": "build unpack diff",
     },
     "Keys": {"keys": "key trust"},
-    "Registries": {"remote": "registry login publish search install update outdated audit yank revoke"},
+    "Registries": {"install": "registry login publish search install update outdated audit yank revoke"},
     "Agents": {
         "recall": "recall",
         "learning": "reflect feedback consolidate approve report",
@@ -26,7 +26,7 @@ SECTIONS = {
         "procedure": "procedure",
     },
     "The failure-mode library": {"library": "library"},
-    "Licensed packs": {"licensing": "license contribute"},
+    "Licensed packs": {"licensee": "license contribute"},
 }
 _MODULES = {name: module for part in SECTIONS.values() for module, names in part.items() for name in names.split()}
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from mindpack.cli.command import command, mind_path
-from mindpack.cli.output import say
 from mindpack.errors import missing_extra
+from mindpack.terminal.command import command, mind_path
+from mindpack.terminal.output import say
 
 
 @command(example="mindpack mcp\nmindpack mcp --mind .mind --allow-export")
@@ -38,7 +38,7 @@ def mcp(allow_export: bool, key: str | None, strategies: tuple[str, ...], projec
     from mindpack.mcp.bounds import Bounds
     from mindpack.mcp.server import build_server
     from mindpack.mcp.session import Session
-    from mindpack.merge.report import strategy_named
+    from mindpack.merge.outcome import strategy_named
     from mindpack.store.folder import MindFolder
 
     folder, home = MindFolder.find(mind_path()), find_home(None)
@@ -50,8 +50,8 @@ def mcp(allow_export: bool, key: str | None, strategies: tuple[str, ...], projec
 
 def _signing_key(key: str | None, home: Path) -> str:
     """Settles the key now, so that a bad one is seen at once and no tool ever writes to the user's home."""
-    from mindpack.api.keys import new_key
     from mindpack.keyring.keys import Keys
+    from mindpack.keyring.manage import new_key
 
     keys = Keys(home)
     if not (chosen := key or keys.default_name()):

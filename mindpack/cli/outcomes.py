@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mindpack.cli.output import brief, counts, say
 from mindpack.cli.views import MOST, say_findings, say_more
-from mindpack.merge.report import STRATEGIES, Outcome
+from mindpack.merge.outcome import STRATEGIES, Outcome
+from mindpack.terminal.output import brief, counts, say
 
 if TYPE_CHECKING:
-    from mindpack.api.importing import Imported
+    from mindpack.merge.imports import Imported
 
 _SECTIONS = {
     "added": "Added",

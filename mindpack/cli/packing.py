@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 import click
 
-from mindpack.api.packing import Written
-from mindpack.cli.command import options
-from mindpack.cli.output import count, counts, interactive, say, show
 from mindpack.cli.views import say_findings
 from mindpack.names import namespace_of
-from mindpack.pack.selection import REASONS
+from mindpack.packing.selection import REASONS
+from mindpack.packing.write import Written
 from mindpack.signing.keys import PassphraseError
+from mindpack.terminal.command import options
+from mindpack.terminal.output import count, counts, interactive, say, show
 
 T = TypeVar("T")
 

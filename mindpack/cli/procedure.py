@@ -5,13 +5,13 @@ from typing import BinaryIO
 
 import click
 
-from mindpack.api.procedures import FORMATS, Drawn, Procedures, Replayed
-from mindpack.cli.command import group, mind_path
-from mindpack.cli.output import brief, count, say, show
 from mindpack.cli.views import flags
 from mindpack.files import decode_text
-from mindpack.records.drawing import move_text
+from mindpack.procedures.drawing import move_text
+from mindpack.procedures.replay import FORMATS, Drawn, Procedures, Replayed
 from mindpack.records.graph import Problem
+from mindpack.terminal.command import group, mind_path
+from mindpack.terminal.output import brief, count, say, show
 
 
 @group(example='mindpack procedure show P001\nmindpack procedure replay P001 "tests pass"')

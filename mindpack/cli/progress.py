@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
-from mindpack.cli.output import brief, inert, say
+from mindpack.terminal.output import brief, inert, say
 
 
 @contextmanager

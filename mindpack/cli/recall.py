@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from mindpack.api.recall import BUDGET, LIMIT, Recalling
-from mindpack.cli.command import command, mind_path
-from mindpack.cli.output import brief, say, show
 from mindpack.cli.views import say_field
-from mindpack.learning.results import Recalled
+from mindpack.recall.recall import BUDGET, LIMIT, Recalling
+from mindpack.recall.results import Recalled
 from mindpack.records.text import field_text
+from mindpack.terminal.command import command, mind_path
+from mindpack.terminal.output import brief, say, show
 
 
 @command(example='mindpack recall "add an index to the orders table"\nmindpack recall retries --mistakes --json')

@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from mindpack.api.records import Created, Records, Shown
-from mindpack.cli.command import Command, command, group, mind_path, options
-from mindpack.cli.output import brief, interactive, print_json, say, show, table, wants_json
 from mindpack.cli.views import flags, say_field, say_fields
+from mindpack.editing.records import Created, Records, Shown
 from mindpack.errors import MindpackError, UsageError
 from mindpack.records.kinds import KINDS, Data, Kind, kind_named, kind_of
 from mindpack.records.model import STATED_CONFIDENCE, Record
 from mindpack.store.folder import MindFolder
+from mindpack.terminal.command import Command, command, group, mind_path, options
+from mindpack.terminal.output import brief, interactive, print_json, say, show, table, wants_json
 
 #: Each field that can be typed: its flags, and its help. A list's flag is repeated.
 _FIELDS = {
@@ -192,7 +192,7 @@ def edit(record_id: str, kind: str | None, **given: Any) -> None:
 
 
 def _from_editor(shown: Shown) -> Data:
-    from mindpack.pack.source import parse_record, render_record
+    from mindpack.source.toml import parse_record, render_record
 
     if not interactive():
         raise UsageError("No field was given.", "Name one, as in --rationale TEXT. See: mindpack edit --help")

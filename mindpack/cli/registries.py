@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from mindpack.api import registries
-from mindpack.cli.command import command, group, mind_path
-from mindpack.cli.output import brief, counts, interactive, say, show, table
 from mindpack.errors import UsageError
+from mindpack.remote import registries
+from mindpack.terminal.command import command, group, mind_path
+from mindpack.terminal.output import brief, counts, interactive, say, show, table
 
 registry_option: Callable[[Any], Any] = click.option(
     "--registry", metavar="ALIAS", help="The registry to use, if there are several."

@@ -1,9 +1,9 @@
 """status."""
 
-from mindpack.api.status import Status, Summary
-from mindpack.cli.command import command, mind_path
-from mindpack.cli.output import brief, count, counts, say, show, table
 from mindpack.cli.views import MOST, say_more
+from mindpack.status import Status, Summary
+from mindpack.terminal.command import command, mind_path
+from mindpack.terminal.output import brief, count, counts, say, show, table
 
 
 @command(example="mindpack status")

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from mindpack.cli.output import Part, brief, say
 from mindpack.records.model import Record
 from mindpack.records.text import field_text
+from mindpack.terminal.output import Part, brief, say
 
 if TYPE_CHECKING:
     from mindpack.screen.findings import Finding

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from mindpack.hosts.entries import ranked
 from mindpack.names import inherited_id
-from mindpack.pack.selection import stays_home
+from mindpack.packing.selection import stays_home
 from mindpack.records.kinds import KINDS, kind_of
 from mindpack.records.model import Procedure, Record
 from mindpack.screen import scan

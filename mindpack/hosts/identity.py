@@ -1,8 +1,8 @@
 """When two records give the same advice, though their titles, ids and Markdown differ."""
 
-from mindpack.merge.wording import normal
 from mindpack.records.kinds import kind_of
 from mindpack.records.model import Record
+from mindpack.text.wording import normal
 
 #: What `ingest` puts between the headings in a title.
 LEVELS = " › "

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct, field
 
-from mindpack.learning import loose
-from mindpack.learning.confidence import CONSTRAINT_SEVERITY, PROMOTABLE
-from mindpack.learning.experience import Episode, read_fact, task_type_name
-from mindpack.learning.likeness import alike, gist, grouped, typical
+from mindpack.learning.known import alike, gist, grouped, typical
 from mindpack.learning.memory import FACT, MOST_EVIDENCE, Learned, Memory, Ref, already_known, short
 from mindpack.learning.teaching import Question
+from mindpack.records import lenient
+from mindpack.records.confidence import CONSTRAINT_SEVERITY, PROMOTABLE
 from mindpack.records.kinds import DOUBT, PROCEDURE, RULE, WARNING, Data, Kind, kind_of
 from mindpack.records.model import Record
 from mindpack.records.scope import task_types
+from mindpack.state.experience import Episode, read_fact, task_type_name
 
 FAILURES_FOR_A_WARNING = 3
 FAILURES_WITH_A_CAUSE = 2
@@ -58,7 +58,7 @@ class Consolidation:
         for fact_id in list(memory.facts.entries):
             fact, ref = read_fact(memory.facts, fact_id), Ref(FACT, fact_id)
             sources = tuple(dict.fromkeys(fact.source_episodes))
-            confidence = fact.confidence_at(loose.seconds(memory.now))
+            confidence = fact.confidence_at(lenient.seconds(memory.now))
             proven = confidence >= PROMOTABLE and len(sources) >= EPISODES_FOR_A_PROMOTION
             if not proven or fact.contradicted_by or fact.disputed or memory.data(ref).get("promoted_to"):
                 continue
@@ -95,7 +95,7 @@ class Consolidation:
                 "description": lesson,
                 "root_cause": self._own_words(causes),
                 "how_to_avoid": self._own_words(fixes),
-                "severity": CONSTRAINT_SEVERITY - (not ratings or loose.mean(ratings) > _GRAVE_RATING),
+                "severity": CONSTRAINT_SEVERITY - (not ratings or lenient.mean(ratings) > _GRAVE_RATING),
                 "task_types": sorted({episode.task_type for episode in members} - {"unknown"}),
                 "domain_tags": _common_tags(members),
             }
@@ -157,9 +157,9 @@ class Consolidation:
                 memory.update(Ref(DOUBT.name, self.result.drafts[-1].id), {"frequency": len(group)})
             elif holder.inherited:
                 self._note_known(holder)
-            elif len(group) > loose.count(memory.data(ref := Ref(DOUBT.name, holder.id)).get("frequency")):
+            elif len(group) > lenient.count(memory.data(ref := Ref(DOUBT.name, holder.id)).get("frequency")):
                 # Its wording stays: new text would reach a pack without anyone having approved it.
-                earlier = loose.texts(memory.data(ref).get("source_sessions"))
+                earlier = lenient.texts(memory.data(ref).get("source_sessions"))
                 sources = list(dict.fromkeys((*earlier, *sessions)))
                 memory.update(ref, {"frequency": len(group), "source_sessions": sources})
                 memory.log("doubt_reinforced", ref, f"frequency {len(group)}", "it was asked again", sessions)
@@ -216,7 +216,7 @@ class Consolidation:
         placed = [(text, at / len(actions), e.task_id) for e, actions in plans for at, text in enumerate(actions)]
         groups = grouped(placed, lambda step: step[0], self.memory.known.opposed)
         shared = sorted((group for group in groups if len({step[2] for step in group}) > 1), key=len, reverse=True)
-        ordered = sorted(shared[:_MOST_STEPS], key=lambda group: loose.mean(step[1] for step in group))
+        ordered = sorted(shared[:_MOST_STEPS], key=lambda group: lenient.mean(step[1] for step in group))
         steps = [typical([step[0] for step in group])[0] for group in ordered]
         if not steps and plans:
             steps = max(reversed(plans), key=lambda plan: (plan[0].outcome_rating, len(plan[1])))[1][:_MOST_STEPS]
@@ -247,7 +247,7 @@ def _common_tags(episodes: Sequence[Episode]) -> list[str]:
 
 def _actions(episode: Episode) -> list[str]:
     points = episode.decision_points
-    chosen = loose.texts(
+    chosen = lenient.texts(
         [point.get("chosen_approach", point) if isinstance(point, dict) else point for point in points]
     )
     actions = chosen or episode.what_worked or [episode.approach_summary]

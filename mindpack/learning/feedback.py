@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from mindpack.errors import UsageError
-from mindpack.learning import loose
-from mindpack.learning.confidence import CHANGES, CONSTRAINT_SEVERITY
-from mindpack.learning.experience import task_type_name
 from mindpack.learning.memory import FACT, Learned, Memory, Moved, Ref, already_known, short
-from mindpack.learning.tasks import Task, contradict
+from mindpack.learning.outcomes import Task, contradict
+from mindpack.records import lenient
+from mindpack.records.confidence import CHANGES, CONSTRAINT_SEVERITY
 from mindpack.records.kinds import WARNING, kind_of
 from mindpack.records.model import STATED_CONFIDENCE, Warning
 from mindpack.records.scope import task_types
+from mindpack.state.experience import task_type_name
 
 SIGNALS = (
     "praise",
@@ -116,7 +116,7 @@ def _raise_warnings(memory: Memory, task: Task, refs: Sequence[Ref], why: str, e
         ref = Ref(WARNING.name, record.id)
         if record.resolved or not (task.task_type in map(task_type_name, task_types(record)) or ref in refs):
             continue
-        steps = loose.count(memory.data(ref).get("severity_raised"))
+        steps = lenient.count(memory.data(ref).get("severity_raised"))
         if (severity := record.severity + steps) < 5:
             # Changing an inherited record's severity would be an edit, which outlasts its pack's updates and removal.
             memory.update(ref, {"severity_raised": steps + 1} if record.inherited else {"severity": severity + 1})

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from mindpack.errors import NotFoundError
-from mindpack.learning import loose
-from mindpack.learning.confidence import CHANGES, moved
-from mindpack.learning.likeness import Known
+from mindpack.learning.known import Known
+from mindpack.records import lenient
+from mindpack.records.confidence import CHANGES, moved
 from mindpack.records.kinds import Data, Kind, kind_named
 from mindpack.records.model import INHERITED_CONFIDENCE, Record
 from mindpack.records.reading import read_record
@@ -138,7 +138,7 @@ class Memory:
             self.facts.put(new)
 
     def confidence(self, ref: Ref) -> float:
-        stored = loose.number(self.data(ref).get("confidence"))
+        stored = lenient.number(self.data(ref).get("confidence"))
         return INHERITED_CONFIDENCE if stored is None else stored
 
     def log(
@@ -165,7 +165,7 @@ class Memory:
         after = moved(before, CHANGES[event])
         self.update(ref, {"confidence": after})
         self.log(event, ref, f"confidence {before:g} -> {after:g}", why, evidence)
-        title = (record.headline or record.claim) if record else loose.text(self.data(ref).get("statement"))
+        title = (record.headline or record.claim) if record else lenient.text(self.data(ref).get("statement"))
         return Moved(*ref, short(title), bool(record and record.inherited), event, before, after)
 
     def draft(self, kind: Kind, fields: Data, why: str, evidence: Iterable[str] = (), lesson: str = "") -> Learned:

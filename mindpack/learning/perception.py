@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from mindpack.learning.memory import short
-from mindpack.learning.results import Recalled
-from mindpack.learning.tasks import Task
+from mindpack.learning.outcomes import Task
+from mindpack.recall.results import Recalled
 
 #: From this novelty the summary says to slow down.
 _NOVEL = 0.7

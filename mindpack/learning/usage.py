@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from mindpack.learning import loose
-from mindpack.learning.confidence import FLOOR
 from mindpack.learning.consolidation import ASKINGS_FOR_A_DOUBT
-from mindpack.learning.experience import Episode
-from mindpack.learning.likeness import grouped, typical
+from mindpack.learning.known import grouped, typical
 from mindpack.learning.memory import short
 from mindpack.learning.teaching import Question
+from mindpack.records import lenient
+from mindpack.records.confidence import FLOOR
 from mindpack.records.kinds import Knowledge
 from mindpack.records.model import INHERITED_CONFIDENCE
+from mindpack.state.experience import Episode
 
 
 class RecordUse(Struct, frozen=True, gc=False):
@@ -125,7 +125,7 @@ def _by_pack(uses: Iterable[RecordUse], helped: dict[str, set[str]], misled: dic
             sum(not use.helped and not use.misled for use in members),
             len({task for use in members if use.helped for task in helped[use.id]}),
             len({task for use in members if use.misled for task in misled[use.id]}),
-            round(loose.mean(use.confidence for use in members), 2),
+            round(lenient.mean(use.confidence for use in members), 2),
         )
         for name, members in sorted(packs.items())
     ]

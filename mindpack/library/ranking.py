@@ -13,13 +13,13 @@ from msgspec import Struct
 
 from mindpack.library.question import Question
 from mindpack.library.stacks import named_in, stack_name
+from mindpack.recall.derived import class_of, for_stack
+from mindpack.recall.everyday import everyday_terms
+from mindpack.recall.index import Shelf
+from mindpack.recall.records import WarningSearch, topics_of
 from mindpack.records.model import INHERITED_CONFIDENCE, Warning
 from mindpack.records.scope import task_types
-from mindpack.search.derived import class_of, for_stack
-from mindpack.search.everyday import everyday_terms
-from mindpack.search.records import WarningSearch, topics_of
-from mindpack.search.shelf import Shelf
-from mindpack.search.words import content_words
+from mindpack.text.words import content_words
 
 _FIELDS = {"text": 1.0, "title": 0.25, "tags": 0.35}
 #: What a word adds, times its rarity, when a curated pattern is about it and doesn't just use it.

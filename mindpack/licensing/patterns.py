@@ -7,11 +7,11 @@ import msgspec
 
 from mindpack import limits
 from mindpack.errors import LimitError
-from mindpack.merge.wording import normal
-from mindpack.pack.selection import stays_home
+from mindpack.packing.selection import stays_home
 from mindpack.records.kinds import WARNING
 from mindpack.records.model import Record
 from mindpack.records.reading import read_record
+from mindpack.text.wording import normal
 
 #: A warning's portable fields, without its id.
 Pattern = dict[str, Any]

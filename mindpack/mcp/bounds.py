@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from mindpack.errors import MindpackError
 from mindpack.files import real
-from mindpack.merge.report import strategy_named
+from mindpack.merge.outcome import strategy_named
 from mindpack.pack.container import MANIFEST_MAGIC
 from mindpack.store.folder import DEFAULT_NAME, MindFolder
 

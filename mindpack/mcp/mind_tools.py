@@ -10,10 +10,10 @@ from msgspec import Struct
 from pydantic import Field
 
 from mindpack.errors import ConflictError, MindpackError, PackError, ScreeningError, SignatureError, TrustError
-from mindpack.learning.results import Recalled
 from mindpack.mcp.bounds import NotAllowedError
 from mindpack.mcp.session import Session
-from mindpack.merge.report import Item
+from mindpack.merge.outcome import Item
+from mindpack.recall.results import Recalled
 
 _MOST_LISTED = 30
 #: An id is the publisher's text too. One that could hold a sentence is not passed on.

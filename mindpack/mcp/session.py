@@ -1,15 +1,15 @@
 """The mind that a server works on."""
 
-from mindpack.api.exporting import Exporting
-from mindpack.api.importing import Importing
-from mindpack.api.learning import Learning
-from mindpack.api.library import Library
-from mindpack.api.procedures import Procedures
-from mindpack.api.records import Records
-from mindpack.api.remembering import random_id
-from mindpack.api.status import Summary
+from mindpack.editing.records import Records
 from mindpack.files import PathLike
+from mindpack.learning.commit import random_id
+from mindpack.learning.drafts import Learning
+from mindpack.library.query import Library
 from mindpack.mcp.bounds import Bounds
+from mindpack.merge.imports import Importing
+from mindpack.packing.export import Exporting
+from mindpack.procedures.replay import Procedures
+from mindpack.status import Summary
 
 
 class AgentMind(Records, Summary, Exporting, Importing, Learning, Library, Procedures):

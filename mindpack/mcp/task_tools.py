@@ -5,19 +5,19 @@ from typing import Annotated, Literal
 from msgspec import Struct
 from pydantic import Field
 
-from mindpack.api.procedures import Replayed
-from mindpack.api.recall import BUDGET, LIMIT
-from mindpack.api.tasks import Checkpoint
 from mindpack.errors import UsageError
-from mindpack.learning import loose
 from mindpack.learning.consolidation import Consolidated
 from mindpack.learning.feedback import SIGNALS, Heard
 from mindpack.learning.memory import Learned
+from mindpack.learning.outcomes import Reflected
 from mindpack.learning.perception import Perceived
-from mindpack.learning.results import Recalled, record_result, within
-from mindpack.learning.tasks import Reflected
+from mindpack.learning.tasks import Checkpoint
 from mindpack.learning.usage import Report
 from mindpack.mcp.session import Session
+from mindpack.procedures.replay import Replayed
+from mindpack.recall.recall import BUDGET, LIMIT
+from mindpack.recall.results import Recalled, record_result, within
+from mindpack.records import lenient
 from mindpack.records.kinds import WARNING, Data
 
 Words = list[str] | str
@@ -80,7 +80,7 @@ class TaskTools:
         if wanted not in ("all", "mistakes"):
             raise UsageError(f"{filter!r} is not a filter.", 'Use "mistakes", or none.')
         results = mind.recall(
-            " ".join(loose.texts(context_keywords)),
+            " ".join(lenient.texts(context_keywords)),
             task_type=task_type,
             limit=limit,
             budget=budget,
@@ -181,17 +181,17 @@ class TaskTools:
         A record is a draft: it is recalled here at once, and shared only after a person approves it. One that repeats
         what the mind already has is not added. Questions that come up again are clustered by mind_consolidate.
         """
-        mind, tags = self._session.mind, loose.texts(domain_tags)
+        mind, tags = self._session.mind, lenient.texts(domain_tags)
         if kind == "question":
             return mind.note_question(text or title, topic=title if text else "", answer=remedy, tags=tags)
         if kind == "procedure" and not steps:
             raise UsageError("A procedure needs steps.", "List them in order.")
         warning = {"description": text, "root_cause": why, "how_to_avoid": remedy, "severity": severity}
         fields: dict[str, Data] = {
-            "rule": {"title": title, "statement": " ".join(loose.texts([text, remedy])), "rationale": why},
-            "warning": {"title": title, **warning, "task_types": loose.texts(task_type)},
+            "rule": {"title": title, "statement": " ".join(lenient.texts([text, remedy])), "rationale": why},
+            "warning": {"title": title, **warning, "task_types": lenient.texts(task_type)},
             "procedure": {"name": title, "description": text or why, "steps": steps, "task_type": task_type},
-            "doubt": {"topic": title, "questions": loose.texts(text), "remediation": remedy},
+            "doubt": {"topic": title, "questions": lenient.texts(text), "remediation": remedy},
         }
         return mind.propose(kind, **fields[kind], domain_tags=tags)
 

@@ -5,9 +5,9 @@ from typing import Any
 from msgspec import Struct
 
 from mindpack.merge.matching import same_value
-from mindpack.merge.wording import normal
 from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import Record
+from mindpack.text.wording import normal
 
 #: An empty one of these means everywhere, which is no gap to fill and no reason to widen the other.
 _SCOPE = frozenset({"paths", "languages", "frameworks", "task_types"})

@@ -10,10 +10,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from mindpack.merge.wording import compare, normal, subjects
 from mindpack.records.kinds import Kind
 from mindpack.records.model import Record
 from mindpack.records.scope import language_name, scopes_overlap
+from mindpack.text.wording import compare, normal, subjects
 
 WHY = {
     "title": "same title, other content",

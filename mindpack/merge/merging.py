@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from mindpack.merge.fields import combine
-from mindpack.merge.holdings import Holdings
+from mindpack.merge.installed import Holdings
 from mindpack.records.kinds import Kind
 from mindpack.records.merged import without_merges
 from mindpack.records.model import Record

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from mindpack.merge.fields import advice_differs, combine, three_way
-from mindpack.merge.holdings import Holdings, comes_from, link, supplier
+from mindpack.merge.installed import Holdings, comes_from, link, supplier
 from mindpack.merge.matching import NO_MATCH, WHY, Match, match_all
 from mindpack.merge.merging import merge_into, rebuild, unmerge
-from mindpack.merge.report import Outcome, Strategy
+from mindpack.merge.outcome import Outcome, Strategy
 from mindpack.records.kinds import Data
 from mindpack.records.model import INHERITED_CONFIDENCE, Record
 from mindpack.state.ledger import LIVE, Placement

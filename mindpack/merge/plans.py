@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from mindpack.errors import ConflictError, NotFoundError, UsageError, VersionError
-from mindpack.merge.holdings import Holdings, all_holdings, comes_from, waiting
+from mindpack.merge.installed import Holdings, all_holdings, comes_from, waiting
 from mindpack.merge.matching import is_same
+from mindpack.merge.outcome import Item, Outcome, Strategy
 from mindpack.merge.placing import Placer
-from mindpack.merge.report import Item, Outcome, Strategy
 from mindpack.merge.withdrawing import Withdrawer
 from mindpack.names import parse_version
 from mindpack.records.kinds import KINDS, Kind

@@ -4,10 +4,10 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from mindpack.merge.holdings import Holdings, all_holdings, link, supplier
+from mindpack.merge.installed import Holdings, all_holdings, link, supplier
 from mindpack.merge.matching import match_all
 from mindpack.merge.merging import unmerge
-from mindpack.merge.report import Outcome
+from mindpack.merge.outcome import Outcome
 from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import Record
 from mindpack.records.reading import read_record

@@ -72,7 +72,7 @@ class Catalog:
 
     def receiver(self, connection: "Connection") -> bytes:
         """The X25519 key that the registry takes releases' keys with, as its signed metadata names it."""
-        from mindpack.remote.licensed import RECEIVER_TARGET, Receiver
+        from mindpack.licensing.routes import RECEIVER_TARGET, Receiver
 
         with locked(self._lock):
             targets, _ = self._targets(connection, [RECEIVER_TARGET])

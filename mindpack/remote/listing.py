@@ -8,8 +8,8 @@ from packaging.version import Version
 
 from mindpack.errors import MindpackError, NotFoundError, TrustError
 from mindpack.names import parse_version
+from mindpack.project.ranges import parse_range
 from mindpack.remote.protocol import PackIndex, Release, Statements
-from mindpack.remote.ranges import parse_range
 from mindpack.signing.keys import PublicKey
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from mindpack.errors import TrustError
 from mindpack.names import namespace_of
+from mindpack.project.lockfile import Pin
 from mindpack.remote.listing import Listing
-from mindpack.remote.lockfile import Pin
 from mindpack.signing.keys import PublicKey
 
 

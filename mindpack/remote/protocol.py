@@ -23,7 +23,7 @@ The JSON API. Nothing it answers is signed, so installs rest on the files alone:
 
 A publish's form has the file `pack` and, optionally, `allow`: the ids of waived screening findings, comma-separated.
 It answers 201, or 200 if those very bytes are there already. Every write is safe to repeat. The routes for
-licensed packs are in `mindpack.remote.licensed`.
+licensed packs are in `mindpack.licensing.routes`.
 
 A refusal is an `ErrorBody` with status 400 (bad input), 401 (no valid token), 403 (another namespace's token, or a key
 that is not the namespace's), 404, 409 (version taken), 413, 422 (screening), or 429 or 503 with Retry-After.

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from mindpack import memory
+from mindpack import headroom
 from mindpack.collector import paused_collector
 from mindpack.errors import InputError, MindpackError, StoreError
 from mindpack.files import locked, touching
@@ -110,7 +110,7 @@ class Transaction:
     def load_table(self, kind: Kind) -> Table:
         path = self.folder.records(kind)
         data = self.read(path)
-        memory.require(_BYTES_A_BYTE * len(data), f"Reading {path}")
+        headroom.require(_BYTES_A_BYTE * len(data), f"Reading {path}")
         return Table(kind, data, str(path))
 
     def mentions(self, kind: Kind, text: str) -> bool:

@@ -3,8 +3,8 @@
 import sys
 from importlib.util import find_spec
 
-from mindpack.cli.output import say
 from mindpack.errors import missing_extra
+from mindpack.terminal.output import say
 
 _NEEDED = ("alembic", "flask", "granian", "prometheus_client", "sqlalchemy")
 

@@ -14,9 +14,9 @@ from sqlalchemy import Connection, delete, func, insert, select
 
 from mindpack.licensing.patterns import QUORUM, Pattern, fingerprint, pattern_of, warning_of
 from mindpack.licensing.proofs import Offer
+from mindpack.licensing.routes import Candidate, Candidates, Received, Settled, Wording
 from mindpack.licensing.terms import License
 from mindpack.records.kinds import WARNING
-from mindpack.remote.licensed import Candidate, Candidates, Received, Settled, Wording
 from mindpack.screen.findings import check_outgoing, screen_knowledge
 from mindpack.signing.envelope import decrypt, encrypt, new_release_key
 from mindpack_registry import tables, vault

@@ -6,14 +6,14 @@ from mindpack.errors import NotFoundError, UsageError
 from mindpack.library.question import ask
 from mindpack.library.ranking import rank
 from mindpack.licensing.proofs import QueryAsk
+from mindpack.licensing.routes import Answer
 from mindpack.licensing.terms import License
 from mindpack.names import inherited_id
 from mindpack.pack.opening import Signed
+from mindpack.recall.records import WarningSearch
 from mindpack.records.kinds import WARNING
 from mindpack.records.model import INHERITED_CONFIDENCE, Origin, Warning
-from mindpack.remote.licensed import Answer
 from mindpack.screen.findings import screen_tables
-from mindpack.search.records import WarningSearch
 from mindpack_registry import blobs, catalog, licenses, limits
 from mindpack_registry.cache import Cache
 from mindpack_registry.catalog import Stored

@@ -16,8 +16,8 @@ from sqlalchemy import Connection, Select, bindparam, delete, insert, select
 from mindpack.pack.manifest import Manifest
 from mindpack.records.columns import Columns
 from mindpack.remote.protocol import SearchHit, SearchResults
-from mindpack.search.words import analyzer, indexable
-from mindpack.search.words import terms as query_terms
+from mindpack.text.words import analyzer, indexable
+from mindpack.text.words import terms as query_terms
 from mindpack_registry.tables import packs, terms
 
 #: Weights, as places: lower is better.

@@ -5,7 +5,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from mindpack.errors import LicenseError
 from mindpack.keyring.releases import grant_purpose
-from mindpack.remote.licensed import RECEIVER_TARGET, Receiver
+from mindpack.licensing.routes import RECEIVER_TARGET, Receiver
 from mindpack.signing.envelope import unwrap, wrap
 from mindpack_registry.keys import OnlineKeys
 from mindpack_registry.registry import Change

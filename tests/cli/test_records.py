@@ -1,7 +1,8 @@
 import subprocess
 
 import mindpack
-from mindpack.cli import records, settling
+from mindpack.cli import conflicts as settling
+from mindpack.cli import records
 from tests.support import rule, stored
 
 

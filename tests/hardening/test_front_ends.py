@@ -20,7 +20,7 @@ from mindpack.cli.main import main
 from mindpack.mcp.bounds import Bounds
 from mindpack.mcp.server import build_server
 from mindpack.mcp.session import Session
-from mindpack.remote.lockfile import read_lock
+from mindpack.project.lockfile import read_lock
 from mindpack_registry import limits
 from tests.registry.harness import running, sealed
 from tests.support import derived_key, rule

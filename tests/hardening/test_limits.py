@@ -9,7 +9,6 @@ from mindpack import MindpackError, limits
 from mindpack.errors import LimitError, PackError, ScreeningError
 from mindpack.hosts import outline
 from mindpack.hosts.extracting import extract
-from mindpack.merge.wording import normal
 from mindpack.pack import codec
 from mindpack.pack.diff import mark_words
 from mindpack.pack.manifest import About
@@ -20,6 +19,7 @@ from mindpack.records.kinds import RULE
 from mindpack.records.model import Rule
 from mindpack.records.scope import scopes_overlap
 from mindpack.screen.findings import screen_tables
+from mindpack.text.wording import normal
 from tests.pack.forging import KEY, forge, runs
 
 

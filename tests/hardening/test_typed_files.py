@@ -7,7 +7,7 @@ from mindpack.hosts.extracting import extract
 from mindpack.hosts.skills import metadata_of
 from mindpack.keyring.trust import TrustStore
 from mindpack.keyring.waivers import load_waivers, remember_waivers
-from mindpack.project import Source, Wanted, edit_settings, read_settings
+from mindpack.project.settings import Source, Wanted, edit_settings, read_settings
 from mindpack.signing.allowed_signers import parse
 from tests.support import derived_key
 

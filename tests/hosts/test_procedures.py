@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mindpack import Mind
 from mindpack.errors import InputError
-from mindpack.records.drawing import as_mermaid, layout
+from mindpack.procedures.drawing import as_mermaid, layout
 from mindpack.records.graph import Graph, check_procedure
 from mindpack.records.model import Procedure, Step, Transition
 from tests.support import procedure, snapshot

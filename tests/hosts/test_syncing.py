@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 from mindpack import Mind
-from mindpack.api.importing import withdraw
-from mindpack.api.syncing import refresh
 from mindpack.errors import ConflictError, InputError, LimitError, ScreeningError
+from mindpack.hosts.sync import refresh
+from mindpack.merge.imports import withdraw
 from tests.support import doubt, procedure, rule, snapshot, warning
 
 ALL = ["agents-md", "claude", "cursor", "copilot", "skills"]

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 import mindpack
-from mindpack.learning.loose import seconds
+from mindpack.records.lenient import seconds
 from tests.support import doubt, procedure, rule, snapshot, warning
 
 

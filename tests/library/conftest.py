@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 import mindpack
-from mindpack.api.library_build import build_library
+from mindpack.library.build.build import build_library
 from tests.library.data import CATALOGUE, cve, lines, osv, page, save, zipped
 
 

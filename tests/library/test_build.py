@@ -4,8 +4,8 @@ import pytest
 
 import mindpack
 from mindpack import Mind
-from mindpack.api.library_build import _own_classes
-from mindpack.library import patterns as deriving
+from mindpack.library.build import patterns as deriving
+from mindpack.library.build.build import _own_classes
 from mindpack.library.stacks import FRAMEWORKS, LANGUAGES
 from tests.library.data import CATALOGUE, cve, lines, osv, page, save
 from tests.support import stored

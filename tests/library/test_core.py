@@ -5,9 +5,9 @@ import pytest
 
 import mindpack
 from mindpack import Mind
-from mindpack.api.library import CORE_FOLDER, LIBRARY_NAME, _core_pack
-from mindpack.api.sources import read_source
+from mindpack.library.query import CORE_FOLDER, LIBRARY_NAME, _core_pack
 from mindpack.records.kinds import WARNING
+from mindpack.source.build import read_source
 from tests.support import snapshot, stored
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from mindpack import MindpackError, UsageError
-from mindpack.api import library_download
+from mindpack.library.build import download as library_download
 from tests.library.data import osv, page
 
 

@@ -2,12 +2,12 @@ import pytest
 
 import mindpack
 from mindpack import Mind
-from mindpack.api.library_build import build_library
-from mindpack.api.verifying import open_pack
+from mindpack.library.build.build import build_library
 from mindpack.library.question import ask
 from mindpack.library.ranking import rank
+from mindpack.packing.verify import open_pack
+from mindpack.recall.records import WarningSearch
 from mindpack.records.kinds import WARNING
-from mindpack.search.records import WarningSearch
 from tests.library.data import lines, osv, save
 from tests.support import warning
 

@@ -4,8 +4,8 @@ import pytest
 
 import mindpack
 from mindpack import Mind
-from mindpack.api.library import LIBRARY_NAME
-from mindpack.api.library_build import build_library
+from mindpack.library.build.build import build_library
+from mindpack.library.query import LIBRARY_NAME
 from tests.library.data import lines, osv, save
 from tests.support import warning
 

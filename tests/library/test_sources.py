@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 from mindpack import InputError, LimitError, NotFoundError
-from mindpack.api import library_files
-from mindpack.library import weaknesses
+from mindpack.library.build import archives as library_files
+from mindpack.library.build import weaknesses
 from tests.library.data import CATALOGUE, cve, lines, osv, page, save, zipped
 
 RECORDS = [osv(1), osv(2), osv(3, "Path traversal in the café module", 22)]

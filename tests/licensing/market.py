@@ -6,13 +6,14 @@ import msgspec
 
 import mindpack
 from mindpack import Mind
-from mindpack.api import licensing, vending
-from mindpack.api.publishing import publish
 from mindpack.clock import timestamp
 from mindpack.keyring.keys import Keys
 from mindpack.keyring.releases import ReleaseKeys
+from mindpack.licensing import licensee as licensing
+from mindpack.licensing import vendor as vending
 from mindpack.licensing.claims import attest
 from mindpack.licensing.terms import add_months
+from mindpack.remote.publish import publish
 from tests.registry.harness import PUBLISHER
 from tests.remote.conftest import Person
 from tests.support import rule, stored, warning, write_mind

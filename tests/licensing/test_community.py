@@ -3,11 +3,12 @@ import socket
 import pytest
 from sqlalchemy import select
 
-from mindpack.api import community, vending
-from mindpack.cli import licensing as commands
+from mindpack.cli import licensee as commands
 from mindpack.errors import LicenseError, UsageError
+from mindpack.licensing import community
+from mindpack.licensing import routes as licensed
+from mindpack.licensing import vendor as vending
 from mindpack.licensing.proofs import Offer
-from mindpack.remote import licensed
 from mindpack_registry import tables, upkeep
 from tests.licensing.market import PACK
 from tests.licensing.test_secrecy import all_bytes, all_cells, rotate

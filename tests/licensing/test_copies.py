@@ -7,13 +7,14 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from mindpack.api import vending
 from mindpack.keyring.keys import Keys
-from mindpack.keyring.licenses import Licenses
 from mindpack.licensing import proofs
+from mindpack.licensing import routes as licensed
+from mindpack.licensing import vendor as vending
 from mindpack.licensing.claims import attest
+from mindpack.licensing.store import Licenses
 from mindpack.pack.opening import Signed
-from mindpack.remote import licensed, protocol
+from mindpack.remote import protocol
 from mindpack_registry import copies
 from tests.licensing.market import MARK, PACK
 from tests.registry.harness import PUBLISHER, sealed, static_files

@@ -8,13 +8,14 @@ import pytest
 from sqlalchemy import select
 
 from mindpack.keyring.releases import ReleaseKeys, grant_purpose
+from mindpack.licensing import routes as licensed
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.pack.opening import Signed
 from mindpack.pack.sealing import seal
 from mindpack.records.kinds import KINDS, PROCEDURE
 from mindpack.records.reading import read_record
-from mindpack.remote import licensed, protocol
+from mindpack.remote import protocol
 from mindpack.signing.envelope import new_release_key, wrap
 from mindpack_registry import copies, tables, upkeep, vault
 from mindpack_registry.registry import OPERATOR, Registry

@@ -3,7 +3,7 @@
 import pytest
 
 import mindpack
-from mindpack.api import vending
+from mindpack.licensing import vendor as vending
 from tests.support import procedure, rule, snapshot, warning
 
 PAID = "Reconcile the ledger against the acquirer settlement file every night"

@@ -3,13 +3,14 @@ import shutil
 import pytest
 
 import mindpack
-from mindpack.api import licensing, vending
-from mindpack.api.publishing import hand_over, revoke
 from mindpack.errors import LicenseError
 from mindpack.keyring.keys import Keys
+from mindpack.licensing import licensee as licensing
+from mindpack.licensing import routes as licensed
+from mindpack.licensing import vendor as vending
 from mindpack.licensing.proofs import KeyAsk, QueryAsk
 from mindpack.pack.opening import Signed
-from mindpack.remote import licensed
+from mindpack.remote.publish import hand_over, revoke
 from tests.licensing.market import MARK, PACK
 from tests.registry.harness import PUBLISHER
 from tests.support import derived_key, warning

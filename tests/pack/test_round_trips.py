@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 import mindpack
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
-from mindpack.pack.source import parse_source, render_source
 from mindpack.records.kinds import DOUBT, PROCEDURE, RULE, WARNING
 from mindpack.records.model import Doubt, Procedure, Rule, Step, Transition, Warning
+from mindpack.source.toml import parse_source, render_source
 from tests.support import procedure, rule, warning
 
 text = st.text(st.characters(codec="utf-8", exclude_characters="\r\0") | st.sampled_from("\n\"\\' "), max_size=8)

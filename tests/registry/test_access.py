@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from mindpack.remote import licensed, protocol
+from mindpack.licensing import routes as licensed
+from mindpack.remote import protocol
 from mindpack_registry import limits
 from mindpack_registry.settings import Policy
 from mindpack_registry.web.app import create_app

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mindpack.errors import InputError
-from mindpack.project import Settings, Source, Sync, Wanted, edit_settings, read_settings
-from mindpack.remote.lockfile import Lock, Locked, Pin, read_lock, render_lock
+from mindpack.project.lockfile import Lock, Locked, Pin, read_lock, render_lock
+from mindpack.project.settings import Settings, Source, Sync, Wanted, edit_settings, read_settings
 from tests.support import derived_key
 
 KEY, ROOT = derived_key("publisher").public.line, "sha256:" + "a" * 64

@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 
 import mindpack
-from mindpack.api.importing import Incoming
+from mindpack.merge.imports import Incoming
 from mindpack.store import journal
 from tests.support import rule, snapshot, stored, warning, write_mind
 

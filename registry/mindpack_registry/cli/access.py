@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from mindpack import names
-from mindpack.api.keys import read_public_key
-from mindpack.cli.command import command
-from mindpack.cli.output import count, say, show, table
 from mindpack.clock import timestamp
 from mindpack.errors import UsageError
+from mindpack.keyring.manage import read_public_key
 from mindpack.remote import protocol
+from mindpack.terminal.command import command
+from mindpack.terminal.output import count, say, show, table
 from mindpack_registry import limits, ownership, tokens, upkeep
 from mindpack_registry.cli.options import data_option, load_key, opened, root_key_option
 from mindpack_registry.registry import OPERATOR

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from mindpack.cli.command import command
-from mindpack.cli.output import say, show
 from mindpack.signing.keys import SigningKey
+from mindpack.terminal.command import command
+from mindpack.terminal.output import say, show
 from mindpack_registry import licenses, upkeep
 from mindpack_registry.cli.options import FILE, data_option, load_key, opened, root_key_option
 from mindpack_registry.cli.running import show_expiries

@@ -2,7 +2,7 @@
 
 import click
 
-from mindpack.cli.command import Group
+from mindpack.terminal.command import Group
 from mindpack_registry.cli import access, keys, running
 
 SECTIONS = {

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from mindpack.cli.output import interactive
 from mindpack.keyring.home import find_home
 from mindpack.keyring.keys import Keys
 from mindpack.signing.keys import PassphraseError, SigningKey
+from mindpack.terminal.output import interactive
 from mindpack_registry.registry import Registry
 
 DEFAULT_DATA = Path("registry-data")

@@ -8,10 +8,10 @@ import click
 from msgspec import Struct
 
 from mindpack import limits as pack_limits
-from mindpack.cli.command import command
-from mindpack.cli.output import count, say, show, table
 from mindpack.clock import timestamp
 from mindpack.errors import UsageError
+from mindpack.terminal.command import command
+from mindpack.terminal.output import count, say, show, table
 from mindpack_registry import copies, limits, serving, upkeep
 from mindpack_registry.cli.options import DEFAULT_DATA, FILE, FOLDER, data_option, opened
 from mindpack_registry.registry import Registry

@@ -9,9 +9,9 @@ from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from mindpack.cli.output import brief, inert
 from mindpack.errors import MindpackError
 from mindpack.remote import protocol
+from mindpack.terminal.output import brief, inert
 from mindpack_registry import limits
 from mindpack_registry.database import UnavailableError
 from mindpack_registry.registry import Registry

@@ -5,10 +5,10 @@ from typing import TypeVar
 from flask import Blueprint, Response, request
 
 from mindpack import names
+from mindpack.licensing import routes as licensed
 from mindpack.licensing.claims import Attested
 from mindpack.licensing.proofs import Ask, KeyAsk, Offer, QueryAsk, StandingAsk
 from mindpack.licensing.terms import License
-from mindpack.remote import licensed
 from mindpack_registry import community, licenses
 from mindpack_registry.registry import Actor
 from mindpack_registry.web.api import body

@@ -7,9 +7,10 @@ import msgspec
 from flask import Blueprint, Response, current_app
 
 from mindpack.licensing import proofs
+from mindpack.licensing import routes as licensed
 from mindpack.licensing.claims import Attested
 from mindpack.licensing.terms import License
-from mindpack.remote import licensed, protocol
+from mindpack.remote import protocol
 from mindpack_registry.web.api import Health
 from mindpack_registry.web.licensed import SIGNED
 from mindpack_registry.web.service import json_response

@@ -10,14 +10,14 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
-from mindpack.cli.output import count, counts, inert
 from mindpack.pack.diff import Difference, Marked, mark_words
-from mindpack.records import drawing
+from mindpack.procedures import drawing
 from mindpack.records.graph import Graph
 from mindpack.records.kinds import kind_named, kind_of
 from mindpack.records.model import Procedure, Record
 from mindpack.records.text import field_text
 from mindpack.signing.keys import PublicKey
+from mindpack.terminal.output import count, counts, inert
 
 #: Characters of one field: in a list of records, and on a record's own page.
 IN_LIST, ALONE = 2000, 200_000

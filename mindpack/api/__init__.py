@@ -1,1 +1,0 @@
-"""Use cases: where the core meets files and the network. `Mind` joins one class from each family."""

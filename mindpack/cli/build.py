@@ -1,0 +1,54 @@
+"""build, unpack and diff."""
+
+from collections import Counter
+from typing import Any
+
+import click
+
+from mindpack.cli.packing import sealing_options, show_written, with_passphrase
+from mindpack.cli.views import say_difference
+from mindpack.source import build as sources
+from mindpack.terminal.command import command, mind_path
+from mindpack.terminal.output import brief, say, show
+
+_MARKS = {"added": ("+ ", "good"), "removed": ("- ", "bad"), "changed": ("~ ", "warn")}
+
+
+@command(example="mindpack build packs/backend -o backend.mindpack", mind=False)
+@click.argument("folder", metavar="DIR", type=click.Path())
+@sealing_options
+def build(**given: Any) -> None:
+    """Make a signed pack from a folder of TOML."""
+    show_written(with_passphrase(lambda passphrase: sources.build(passphrase=passphrase, **given)))
+
+
+@command(example="mindpack unpack backend.mindpack packs/backend", mind=False)
+@click.argument("file", type=click.Path())
+@click.argument("folder", metavar="DIR", type=click.Path())
+def unpack(file: str, folder: str) -> None:
+    """Write a pack's source as TOML, for review or editing."""
+    done = sources.unpack(file, folder)
+    show(done, lambda _: say(f"Unpacked {done.name} {done.version} into {done.path}: {', '.join(done.files)}"))
+
+
+@command(example="mindpack diff backend-1.0.mindpack backend-1.1.mindpack\nmindpack diff backend-1.1.mindpack")
+@click.argument("old", metavar="A", type=click.Path())
+@click.argument("new", metavar="[B]", type=click.Path(), required=False)
+def diff(old: str, new: str | None) -> None:
+    """Compare two packs, source folders or minds.
+
+    With A alone, show how it differs from the mind.
+    """
+    show(sources.diff(old, new) if new else sources.Comparing(mind_path()).diff(old), _describe)
+
+
+def _describe(found: sources.Diff) -> None:
+    for change in found.changes:
+        say(_MARKS[change.change], (change.id, "id"), f"  {change.kind}  {brief(change.title)}")
+        for name in change.after if change.change == "changed" else ():
+            if name == "search_terms":
+                say("  search_terms changed")
+            else:
+                say_difference(name, {"before": change.before[name], "after": change.after[name]})
+    totals = ", ".join(f"{n:,} {what}" for what, n in Counter(change.change for change in found.changes).items())
+    say((f"From {found.old} to {found.new}: {totals or 'no difference'}", "bold"))

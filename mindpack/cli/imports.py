@@ -1,0 +1,43 @@
+"""import and remove."""
+
+from typing import Any
+
+import click
+
+from mindpack.cli.outcomes import describe_import, dry_run_option, say_outcome, strategy_option
+from mindpack.merge.imports import Importing, Removed
+from mindpack.terminal.command import command, mind_path
+from mindpack.terminal.output import say, show
+
+
+@command(
+    "import", example="mindpack import backend.mindpack --dry-run\nmindpack import backend.mindpack --scope warnings"
+)
+@click.argument("path", metavar="FILE", type=click.Path())
+@strategy_option
+@click.option(
+    "--scope", metavar="KINDS", multiple=True, help="Only these kinds, as in rules,warnings. Updates keep it."
+)
+@dry_run_option
+@click.option("--allow-downgrade", is_flag=True, help="Accept an older version than the one installed.")
+def import_pack(**given: Any) -> None:
+    """Verify a pack and merge it into the mind, or update to it."""
+    mind = Importing(mind_path())
+    is_new = not mind.folder.exists()
+    report = mind.import_pack(**given)
+    if is_new and not report.dry_run:
+        report.notes.append(f"There was no mind, so one was made at {mind.path}")
+    show(report, describe_import)
+
+
+@command(example="mindpack remove acme/backend")
+@click.argument("name")
+@dry_run_option
+def remove(name: str, dry_run: bool) -> None:
+    """Take a pack out of the mind. Your edits stay."""
+
+    def describe(report: Removed) -> None:
+        say(("Would remove " if dry_run else "Removed ", "good"), f"{report.name} {report.version}")
+        say_outcome(report, report.notes)
+
+    show(Importing(mind_path()).remove(name, dry_run=dry_run), describe)

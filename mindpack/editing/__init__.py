@@ -1,0 +1,1 @@
+"""A mind's own records: init, list, show, add, edit and forget."""

@@ -1,0 +1,81 @@
+"""Giving up old history for space. No record is dropped: the mind's files and its archive are never touched."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mindpack.context import MindBase
+from mindpack.errors import UsageError
+from mindpack.history.undo import standing
+from mindpack.learning.outcomes import Task
+from mindpack.records import lenient
+from mindpack.state.changes import Change
+from mindpack.store.folder import MindFolder
+from mindpack.store.transaction import Transaction
+
+KEPT_CHANGES = 10
+TASK_DAYS = 30
+
+
+class Pruned(Struct, frozen=True):
+    #: The changes that can no longer be undone, by number, each with its summary.
+    changes: dict[int, str]
+    #: How many copies of packs, and how many expired tasks, were deleted.
+    pack_files: int
+    tasks: int
+    freed_bytes: int
+    dry_run: bool
+
+
+class Pruning(MindBase):
+    def prune(self, keep: int = KEPT_CHANGES, *, dry_run: bool = False) -> Pruned:
+        """Deletes what it takes to undo all but the last `keep` changes, and expired tasks. No record is dropped."""
+        if keep < 0:
+            raise UsageError(f"{keep} changes cannot be kept.", "Give 0 or more.")
+
+        def plan(transaction: Transaction) -> Pruned:
+            folder, history = transaction.folder, transaction.history()
+            undoable = [change for change in standing(history) if change.undo != "never" and not change.pruned]
+            cut = max(0, len(undoable) - keep)
+            lost, kept = {change.number: change.summary for change in undoable[:cut]}, undoable[cut:]
+            if lost:
+                transaction.rewrite_history(replace(one, pruned=True) if one.number in lost else one for one in history)
+            details = {*folder.details(0).parent.glob("*.json")} - {folder.details(change.number) for change in kept}
+            packs = {*folder.pack("").parent.glob("*.mindpack")} - set(map(folder.pack, _needed(transaction, kept)))
+            tasks = list(expired_tasks(folder, transaction.now))
+            freed = 0
+            for path in (*details, *packs, *tasks):
+                with suppress(OSError):
+                    freed += path.stat().st_size
+                transaction.delete(path)
+            return Pruned(lost, len(packs), len(tasks), freed, dry_run)
+
+        return self._change(plan, dry_run=dry_run)
+
+
+def _needed(transaction: Transaction, kept: list[Change]) -> Iterator[str]:
+    """The digests of the releases that are installed, that an undo would bring back, or that kept records grew from."""
+    workspace = transaction.workspace
+    for installed in workspace.ledger.packs.values():
+        yield installed.release.sha256
+    for change in kept:
+        if change.touches_packs:
+            for pack in transaction.details(change).packs:
+                yield from (release.sha256 for release in (pack.before, pack.after) if release)
+    origins = (record.origin for records in workspace.knowledge().values() for record in records)
+    for name, version in {(origin.pack, origin.version) for origin in origins if origin and origin.detached}:
+        yield from (release.sha256 for release in workspace.releases_seen(name) if release.version == version)
+
+
+def expired_tasks(folder: MindFolder, now: str) -> Iterator[Path]:
+    """The files of the tasks that nobody has touched for a long time. One that was reflected on has its episode."""
+    oldest = lenient.seconds(now) - TASK_DAYS * lenient.DAY
+    for path in (folder.own / "tasks").glob("*/*.json"):
+        with suppress(OSError, msgspec.DecodeError):
+            touched = lenient.seconds(msgspec.json.decode(path.read_bytes(), type=Task).touched)
+            if (touched or path.stat().st_mtime) < oldest:
+                yield path

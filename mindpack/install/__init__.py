@@ -1,0 +1,1 @@
+"""Packs from registries: install, update, outdated and audit."""

@@ -1,0 +1,284 @@
+"""An install or update: choose and verify releases without the mind's lock, then apply them in one transaction."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mindpack.errors import LicenseError, PackError, ScreeningError, TrustError
+from mindpack.install.resolver import Survey, Trace, kept_records
+from mindpack.install.results import Installed, NewPin, Progress, Withdrawn
+from mindpack.keyring.releases import ReleaseKeys
+from mindpack.keyring.trust import TrustStore
+from mindpack.merge.imports import Incoming, withdraw
+from mindpack.merge.outcome import Item
+from mindpack.merge.withdrawing import archive_record
+from mindpack.names import namespace_of, parse_version
+from mindpack.pack.manifest import Manifest
+from mindpack.pack.opening import Pack
+from mindpack.project.files import Entry, ProjectFiles
+from mindpack.project.following import describe_written
+from mindpack.project.lockfile import Locked, Pin
+from mindpack.project.ranges import in_range
+from mindpack.project.revocations import Revoked, remember_revocations
+from mindpack.project.settings import Wanted
+from mindpack.records.kinds import KINDS
+from mindpack.remote.catalog import TAMPERED_HINT, PackCache
+from mindpack.remote.listing import Verdict
+from mindpack.remote.pinning import advanced, vouch
+from mindpack.signing.keys import PublicKey
+from mindpack.store.folder import MindFolder
+from mindpack.store.transaction import Transaction
+
+_EVERY_KIND = tuple(kind.plural for kind in KINDS)
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    #: "install" or "update".
+    action: str
+    strategy: str
+    allow_downgrade: bool
+    frozen: bool = False
+    offline: bool = False
+    progress: Progress | None = None
+
+
+class Installation:
+    def __init__(self, survey: Survey, folder: MindFolder, trust: TrustStore, options: Options) -> None:
+        self._survey, self._folder, self._trust, self._options = survey, folder, trust, options
+        self._project, self._releases = survey.project, survey.snapshot.releases
+        self._entries: dict[str, Entry] = {}
+        self._pins: dict[str, Pin] = {}
+        self._incoming: dict[str, Incoming] = {}
+        self._revoked: dict[Trace, Verdict] = {}
+
+    # Choosing
+
+    def prepare(self, wanted: Mapping[str, Wanted], renewed: Collection[str], *, everything: bool) -> None:
+        """Chooses `renewed` packs afresh, and takes the rest from the lock.
+
+        Unless it is for `everything`, another pack is left alone if the mind already has it as it is locked.
+        """
+        survey, options = self._survey, self._options
+        names = [name for name in wanted if everything or name in renewed or not self._in_step(name, wanted[name])]
+        unwanted = survey.followed() - wanted.keys()
+        others = {name for name in unwanted if everything or name in renewed or self._is_dropped(name)}
+        survey.fetch(names, optional=others, offline=options.offline, fall_back=options.action == "install")
+        verdicts = {trace: survey.verdict(trace) for trace in survey.snapshot.traces}
+        self._revoked = {trace: verdict for trace, verdict in verdicts.items() if verdict and verdict.binding}
+        for name in sorted(names):
+            self._entries[name] = self._settle(name, wanted[name], name in renewed)
+        for name in {*self._project.lock.packs, *self._project.lock.revoked, *filter(self._is_dropped, self._releases)}:
+            if name not in wanted:
+                self._entries[name] = Entry()
+
+    @property
+    def dropped(self) -> list[str]:
+        """The packs that leave the lock."""
+        return [name for name, entry in self._entries.items() if entry.locked is None]
+
+    def _was_installed(self, name: str) -> bool:
+        """Whether the mind's release came by an install, not from a file."""
+        return name in self._releases and self._releases[name].sha256 == self._project.entry(name).installed
+
+    def _is_dropped(self, name: str) -> bool:
+        return self._project.exists and name not in self._project.settings.packs and self._was_installed(name)
+
+    def _in_step(self, name: str, wanted: Wanted) -> bool:
+        locked = self._project.lock.packs.get(name)
+        if locked is None:
+            return name in self._project.lock.revoked
+        return (locked.wanted, locked.scope) == (wanted.version, wanted.scope) and self._has(name, locked)
+
+    def _has(self, name: str, locked: Locked) -> bool:
+        release = self._releases.get(name)
+        return bool(
+            release and release.sha256 == locked.sha256 and {*(locked.scope or _EVERY_KIND)} <= {*release.scope}
+        )
+
+    def _settle(self, name: str, wanted: Wanted, renew: bool) -> Entry:
+        survey, old = self._survey, self._project.entry(name)
+        verdict = survey.locked_verdict(name)
+        revoked = old.revoked if not old.locked else old.locked.version if verdict and verdict.binding else None
+        keep = old.locked if old.locked and in_range(old.locked.version, wanted.version) else None
+        if keep and verdict and verdict.binding:
+            if not renew:
+                raise TrustError(
+                    f"{name} {keep.version}, which mindpack.lock names, was revoked: {verdict.reason}",
+                    "Run `mindpack update`, and commit the new lock.",
+                )
+            keep = None
+        # A revocation must go through even when nothing can take the release's place.
+        optional = revoked is not None and not (renew and self._options.action == "install")
+        locked = keep if self._options.frozen or (keep and not renew) else self._choose(name, wanted, keep)
+        if locked is not None:
+            locked = replace(locked, wanted=wanted.version, scope=wanted.scope)
+            try:
+                self._take(name, locked, old.locked, renew)
+            except (TrustError, PackError, LicenseError, ScreeningError) as error:
+                if not optional:
+                    raise
+                survey.notes.append(f"{name} {locked.version} was not installed. {error}")
+            else:
+                return Entry(wanted, locked)
+        elif optional:
+            survey.notes.append(
+                f"Nothing has replaced the revoked {name} {revoked}. While mindpack.toml wants it, `update` will look."
+            )
+        else:
+            raise self._uncovered(name, wanted) or survey.current(name).why_none(wanted.version)
+        return Entry(wanted, revoked=revoked)
+
+    def _uncovered(self, name: str, wanted: Wanted) -> LicenseError | None:
+        """Why the newest release in the range is out of this installation's reach, if it is."""
+        newest = self._survey.current(name).best(wanted.version)
+        return self._survey.refusal(name, newest) if newest else None
+
+    def _choose(self, name: str, wanted: Wanted, keep: Locked | None) -> Locked | None:
+        listing = self._survey.current(name)
+        best, newest = self._survey.best(name, wanted.version), listing.best(wanted.version)
+        is_newer = newest and not (keep and parse_version(newest.version) <= parse_version(keep.version))
+        if is_newer and (refusal := self._uncovered(name, wanted)):
+            self._survey.notes.append(f"{refusal.message} {refusal.hint}")
+        if keep:
+            have, new = parse_version(keep.version), parse_version(best.version) if best else None
+            # A yank needs no publisher's key, so it must not be able to push anyone back.
+            if new is None or new == have or (new < have and not self._options.allow_downgrade):
+                return replace(keep, highest=str(listing.highest))
+        if best is None:
+            return None
+        signer = listing.signers[best.signer].line
+        return Locked(version=best.version, sha256=best.sha256, signer=signer, wanted="", highest=str(listing.highest))
+
+    def _take(self, name: str, locked: Locked, before: Locked | None, renew: bool) -> None:
+        """Verifies a release and has it ready to merge, unless the mind has it."""
+        survey, namespace = self._survey, namespace_of(name)
+        listing, signer = survey.listings.get(name), PublicKey.parse(locked.signer)
+        pin = self._pins.get(namespace) or survey.pin(namespace)
+        was_locked = before is not None and (before.sha256, before.signer) == (locked.sha256, locked.signer)
+        if not (pin and was_locked and self._has(name, locked)):
+            pin = vouch(
+                *(name, signer),
+                root=survey.registry(namespace).root,
+                pin=pin,
+                listing=listing,
+                chosen=self._trust.keys_for(namespace),
+                own=self._trust.trusts(namespace, signer),
+                locked=was_locked,
+            )
+        elif renew and listing:
+            pin = advanced(pin, listing)
+        if not self._has(name, locked):
+            self._incoming[name] = Incoming(
+                self._open(name, locked),
+                strategy=self._options.strategy,
+                scope=locked.scope or _EVERY_KIND,
+                allow_downgrade=self._options.allow_downgrade,
+            )
+        self._pins[namespace] = pin
+        self._note_on(name, locked)
+
+    def _open(self, name: str, locked: Locked) -> Pack:
+        survey, what = self._survey, f"{name} {locked.version}"
+        registry, cache = survey.registry(namespace_of(name)), PackCache(survey.reach.home)
+        listing, keys = survey.listings.get(name), ReleaseKeys(survey.reach.home)
+        listed = listing.releases.get(parse_version(locked.version)) if listing else None
+        license = survey.license_for(name, listed) if listed else None
+        data = cache.get(locked.sha256, self._folder.pack(locked.sha256))
+        if data is None:
+            if registry.root in survey.offline:
+                raise survey.not_cached(what, registry)
+            release, progress = survey.listings[name].releases[parse_version(locked.version)], self._options.progress
+            received = partial(progress, what, release.size) if progress else None
+            data = cache.download(survey.reach.connect_to_files(registry), release, received)
+
+        def is_the_one(manifest: Manifest, signer: PublicKey) -> None:
+            if (manifest.name, parse_version(manifest.version)) != (name, parse_version(locked.version)):
+                raise TrustError(f"The file for {what} holds {manifest.name} {manifest.version}.", TAMPERED_HINT)
+            if signer.line != locked.signer:
+                raise TrustError(f"{what} is signed by {signer.fingerprint}, not by its listed key.", TAMPERED_HINT)
+
+        if license is None:
+            return Pack(data, is_the_one, keys.unlock)
+        if registry.root in survey.offline:
+            raise survey.not_cached(f"The key of {what}", registry)
+        wrapped = survey.reach.entitlements.fetch_key(license, locked.sha256)
+        pack = Pack(data, is_the_one, lambda manifest: keys.unwrap(manifest.payload.sha256, wrapped))
+        # Kept only once it has opened the release, and then for good: later merges start from this release.
+        keys.accept_grant(pack.manifest.payload.sha256, wrapped)
+        return pack
+
+    def _note_on(self, name: str, locked: Locked) -> None:
+        listing, release = self._survey.listings.get(name), self._releases.get(name)
+        listed = listing.releases.get(parse_version(locked.version)) if listing else None
+        if listed and listed.yanked:
+            because = f": {listed.yank_reason}" if listed.yank_reason else "."
+            self._survey.notes.append(f"{name} {locked.version} stays locked, though it was yanked{because}")
+        before = self._project.lock.packs.get(name)
+        extra = [kind for kind in release.scope if kind not in locked.scope] if release and locked.scope else []
+        if extra and (before is None or before.scope != locked.scope):
+            self._survey.notes.append(
+                f"The mind keeps the {' and '.join(extra)} that it has from {name}. "
+                "To be rid of them, remove the pack and install it again."
+            )
+
+    # Applying
+
+    def apply(self, transaction: Transaction, project: ProjectFiles) -> Installed:
+        """Changes the mind and the project's files as one. It may run more than once."""
+        report, ledger = Installed(notes=list(self._survey.notes)), transaction.workspace.ledger
+        report.revoked = self._apply_revocations(transaction)
+        remember_revocations(transaction, self._revocations_seen())
+        for name, entry in sorted(self._entries.items()):
+            if name in self._incoming:
+                report.packs.append(self._incoming[name].merge(transaction))
+            elif entry.locked:
+                report.unchanged[name] = entry.locked.version
+            elif name in ledger.packs and self._was_installed(name):
+                report.removed.append(withdraw(transaction, name))
+            installed = ledger.packs[name].release.sha256 if entry.locked else None
+            project.set_entry(name, replace(entry, installed=installed))
+        for namespace, pin in sorted(self._pins.items()):
+            registry, old = self._survey.registry(namespace), project.lock.namespaces.get(namespace)
+            if (old is None or old.key != pin.key) and not self._options.frozen:
+                key, previous = PublicKey.parse(pin.key), PublicKey.parse(old.key).fingerprint if old else None
+                report.pinned.append(NewPin(namespace, registry.alias, key.line, key.fingerprint, previous))
+            project.bind(namespace, registry, pin)
+        project.remember(transaction)
+        report.notes += describe_written(project.save(transaction, frozen=self._options.frozen))
+        transaction.log(self._options.action, _summary(report), undo="never" if report.revoked else "default")
+        return report
+
+    def _revocations_seen(self) -> Iterator[Revoked]:
+        listed = [
+            (name, verdict) for name, listing in self._survey.listings.items() for verdict in listing.seen().verdicts
+        ]
+        for name, verdict in (*listed, *((trace.name, verdict) for trace, verdict in self._revoked.items())):
+            yield Revoked(name, verdict.version, verdict.signer, verdict.reason)
+
+    def _apply_revocations(self, transaction: Transaction) -> list[Withdrawn]:
+        workspace = transaction.workspace
+        reports = {
+            trace: Withdrawn(name=trace.name, version=trace.version, reason=verdict.reason, by=verdict.by)
+            for trace, verdict in self._revoked.items()
+        }
+        for kind, record, trace in list(kept_records(transaction)) if reports else ():
+            if trace in reports:
+                archive_record(workspace, kind, record, f"revoked: {trace.name} {trace.version}")
+                reports[trace].archived.append(Item(kind.name, record.id, record.headline, reason="revoked"))
+        for name, release in self._releases.items():
+            if report := reports.get(Trace(name, release.version, release.signer)):
+                removed = withdraw(transaction, name, revoked=True)
+                for part in ("archived", "restored", "updated", "held"):
+                    getattr(report, part).extend(getattr(removed, part))
+        return list(reports.values())
+
+
+def _summary(report: Installed) -> str:
+    parts = [f"withdrew the revoked {pack.name} {pack.version}" for pack in report.revoked]
+    parts += [f"removed {pack.name} {pack.version}" for pack in report.removed]
+    for pack in report.packs:
+        was = f" (was {pack.previous})" if pack.previous not in (None, pack.version) else ""
+        parts.append(f"installed {pack.name} {pack.version}{was}")
+    return ", ".join(parts)

@@ -1,0 +1,79 @@
+"""What a survey shows of newer versions, yanks, revocations and keys."""
+
+from collections.abc import Iterable, Iterator
+
+from mindpack.install.resolver import Survey, Trace
+from mindpack.install.results import Audit, Concern, Outdated
+from mindpack.names import namespace_of, parse_version
+from mindpack.remote.pinning import advanced
+from mindpack.signing.keys import PublicKey
+
+
+def find_outdated(survey: Survey) -> list[Outdated]:
+    packs, found = survey.project.settings.packs, []
+    survey.fetch(packs)
+    for name, wanted in sorted(packs.items()):
+        listing, locked = survey.current(name), survey.project.lock.packs.get(name)
+        best, latest, verdict = survey.best(name, wanted.version), listing.best("*"), survey.locked_verdict(name)
+        if locked is None:
+            status = "revoked" if name in survey.project.lock.revoked else ""
+        elif verdict or listing.releases[parse_version(locked.version)].yanked:
+            status = "revoked" if verdict and verdict.binding else "yanked"
+        elif any(new and parse_version(new.version) > parse_version(locked.version) for new in (best, latest)):
+            status = ""
+        else:
+            continue
+        versions = (release.version if release else None for release in (locked, best, latest))
+        found.append(Outdated(name, next(versions), next(versions), next(versions), wanted.version, status))
+    return found
+
+
+def run_audit(survey: Survey, tainted: Iterable[str]) -> Audit:
+    """`tainted` are the hosts' files that hold revoked text."""
+    locks = survey.project.lock.packs
+    survey.fetch(locks, optional=survey.followed())
+    for failure in survey.failures.values():
+        raise failure
+    for name in locks:
+        survey.current(name)
+    locked = {Trace(name, entry.version, PublicKey.parse(entry.signer).fingerprint) for name, entry in locks.items()}
+    traces = sorted({*locked, *(trace for trace in survey.snapshot.traces if trace.name in survey.listings)})
+    concerns = [concern for trace in traces for concern in _about_release(survey, trace)]
+    hint = "Run `mindpack update` to take it out, and commit the file."
+    concerns += [Concern("revoked", path, "", "holds the text of a revoked release.", hint) for path in tainted]
+    concerns += [*_about_keys(survey), *_about_drift(survey)]
+    checked = [f"{trace.name} {trace.version}" for trace in traces]
+    return Audit(all(concern.kind != "revoked" for concern in concerns), checked, concerns)
+
+
+def _about_release(survey: Survey, trace: Trace) -> Iterator[Concern]:
+    name, version, verdict = trace.name, trace.version, survey.verdict(trace)
+    if verdict and verdict.binding:
+        message = f"was revoked by {verdict.by}: {verdict.reason}"
+        yield Concern("revoked", name, version, message, "Run `mindpack update` to take its records out.")
+    elif verdict:
+        message = f"has a revocation by {verdict.by}, which is neither its publisher nor the root: {verdict.reason}"
+        yield Concern("unauthorised-revocation", name, version, message, "It counts as a yank. Tell the operator.")
+    else:
+        for release in survey.listings[name].index.releases:
+            if release.yanked and release.version == version:
+                yield Concern("yanked", name, version, f"was yanked: {release.yank_reason or 'no reason was given.'}")
+
+
+def _about_keys(survey: Survey) -> Iterator[Concern]:
+    listings = {namespace_of(name): survey.listings[name] for name in survey.project.lock.packs}
+    for namespace, listing in sorted(listings.items()):
+        if advanced(survey.project.lock.namespaces[namespace], listing).key != listing.key.line:
+            yield Concern(
+                *("key-changed", namespace, ""),
+                f"is now listed with the key {listing.key.fingerprint}, which the pinned key did not name.",
+                f"If its publisher confirms it, run: mindpack trust add {namespace} '{listing.key.line}'",
+            )
+
+
+def _about_drift(survey: Survey) -> Iterator[Concern]:
+    for name, locked in sorted(survey.project.lock.packs.items()):
+        release = survey.snapshot.releases.get(name)
+        if release is None or parse_version(release.version) != parse_version(locked.version):
+            message = f"is locked, but the mind has {release.version if release else 'no version of it'}."
+            yield Concern("drift", name, locked.version, message, "Run `mindpack install`.")

@@ -1,0 +1,1 @@
+"""Building the full library from public advisories."""

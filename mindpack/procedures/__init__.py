@@ -1,0 +1,1 @@
+"""Drawing, checking and replaying procedures."""

@@ -1,0 +1,1 @@
+"""What a project commits: mindpack.toml and mindpack.lock."""

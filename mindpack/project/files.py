@@ -1,0 +1,158 @@
+"""mindpack.toml and mindpack.lock within a transaction, and the mind's receipts for what it installed."""
+
+import copy
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from mindpack.errors import InputError, UsageError
+from mindpack.files import decode_text
+from mindpack.names import namespace_of
+from mindpack.project.lockfile import Locked, Pin, read_lock, render_lock
+from mindpack.project.ranges import parse_range
+from mindpack.project.revocations import refuse_revoked
+from mindpack.project.settings import Source, Wanted, edit_settings, read_settings
+from mindpack.remote.accounts import Registry
+from mindpack.remote.client import project_path
+from mindpack.signing.keys import PublicKey
+from mindpack.state.changes import Change
+from mindpack.store.folder import LOCK_FILE, PROJECT_FILE
+from mindpack.store.transaction import Transaction
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """All that is written down about one pack."""
+
+    wanted: Wanted | None = None
+    locked: Locked | None = None
+    revoked: str | None = None
+    #: The digest of the mind's release, if an install put it there.
+    installed: str | None = None
+
+
+class _Edit(Struct, frozen=True):
+    before: Entry
+    #: The digest that the lock had afterwards.
+    after: str | None
+
+
+class Provenance(Struct, frozen=True):
+    registry: Registry
+    pin: Pin
+
+
+class _Receipts(Struct):
+    #: It outlasts the project's files, so that records which were kept still hear of a revocation.
+    namespaces: dict[str, Provenance] = field(default_factory=dict)
+    installed: dict[str, str] = field(default_factory=dict)
+    #: By the number of a change in the history, then by pack.
+    edits: dict[int, dict[str, _Edit]] = field(default_factory=dict)
+
+
+class ProjectFiles:
+    """Change `settings`, `lock` and the entries in memory, then `save`."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        folder = transaction.folder
+        self.settings_path, self.lock_path = project_path(folder, PROJECT_FILE), project_path(folder, LOCK_FILE)
+        self._receipts_path = folder.own / "installs.json"
+        #: The three files as they were read.
+        self.contents = tuple(map(transaction.read, (self.settings_path, self.lock_path, self._receipts_path)))
+        self.exists = transaction.stamps[self.settings_path] is not None
+        self._read()
+
+    def _read(self) -> None:
+        settings, lock, receipts = self.contents
+        self.settings = read_settings(settings, self.settings_path)
+        self.lock = read_lock(lock, self.lock_path)
+        for name, wanted in self.settings.packs.items():
+            try:
+                parse_range(wanted.version)
+            except UsageError as error:
+                raise InputError(f"{self.settings_path}, pack {name!r}: {error.message}", error.hint) from None
+        try:
+            self._receipts = msgspec.json.decode(decode_text(receipts or b"{}", self._receipts_path), type=_Receipts)
+        except msgspec.DecodeError as error:
+            raise InputError(f"{self._receipts_path} is damaged: {error}.", "Delete it, and install again.") from None
+        self.provenance = self._receipts.namespaces
+        self._before: dict[str, Entry] = {}
+
+    def fresh(self) -> "ProjectFiles":
+        """A copy of the files as they were read."""
+        other = copy.copy(self)
+        other._read()
+        return other
+
+    def entry(self, name: str) -> Entry:
+        lock = self.lock
+        installed = self._receipts.installed.get(name)
+        return Entry(self.settings.packs.get(name), lock.packs.get(name), lock.revoked.get(name), installed)
+
+    def set_entry(self, name: str, entry: Entry) -> None:
+        self._before.setdefault(name, self.entry(name))
+        tables: list[dict[str, Any]] = [
+            self.settings.packs,
+            self.lock.packs,
+            self.lock.revoked,
+            self._receipts.installed,
+        ]
+        for table, value in zip(tables, msgspec.structs.astuple(entry), strict=True):
+            if value is None:
+                table.pop(name, None)
+            else:
+                table[name] = value
+
+    def bind(self, namespace: str, registry: Registry, pin: Pin) -> None:
+        """Writes down that a namespace comes from this registry, under this key."""
+        self.provenance[namespace] = Provenance(registry, pin)
+        self.lock.namespaces[namespace] = pin
+        sources = self.settings.registries
+        sources.setdefault(registry.alias, Source(registry.url, registry.root))
+        for alias, source in sources.items():
+            if (alias == registry.alias) != (namespace in source.namespaces):
+                namespaces = tuple(sorted({*source.namespaces} ^ {namespace}))
+                sources[alias] = msgspec.structs.replace(source, namespaces=namespaces)
+
+    def revert(self, transaction: Transaction, change: Change) -> None:
+        """Puts back the entries that a change altered, but for those that were locked anew since."""
+        for name, edit in self._receipts.edits.pop(change.number, {}).items():
+            now, before = self.entry(name), edit.before
+            if _digest(now) != edit.after:
+                before = msgspec.structs.replace(now, installed=before.installed)
+            elif locked := before.locked:
+                refuse_revoked(transaction, [(name, locked.version, PublicKey.parse(locked.signer).fingerprint)])
+            self.set_entry(name, before)
+            namespace = namespace_of(name)
+            if before.locked and namespace not in self.lock.namespaces and namespace in self.provenance:
+                self.bind(namespace, self.provenance[namespace].registry, self.provenance[namespace].pin)
+
+    def remember(self, transaction: Transaction) -> None:
+        """Makes it possible to `revert` the change that this transaction logs."""
+        moved = {pack.name for pack in transaction.workspace.pack_changes()}
+        edits = {name: _Edit(old, _digest(self.entry(name))) for name, old in self._before.items() if name in moved}
+        if edits:
+            self._receipts.edits[len(transaction.read(transaction.folder.history).splitlines()) + 1] = edits
+
+    def save(self, transaction: Transaction, *, frozen: bool = False) -> list[str]:
+        """Has the commit write whatever changed. Returns the names of the project's files among those."""
+        settings, lock, receipts = self.contents
+        if receipts or self._receipts != _Receipts():
+            transaction.write(self._receipts_path, msgspec.json.encode(self._receipts))
+        if frozen:
+            return []
+        packs = {name: self.settings.packs.get(name) for name in self._before}
+        files = {
+            self.settings_path: edit_settings(
+                settings, self.settings_path, packs=packs, registries=self.settings.registries
+            )
+        }
+        if self.lock != read_lock(lock, self.lock_path):
+            files[self.lock_path] = render_lock(self.lock, like=lock)
+        for path, data in files.items():
+            transaction.write(path, data)
+        return [path.name for path, data in files.items() if data != transaction.read(path)]
+
+
+def _digest(entry: Entry) -> str | None:
+    return entry.locked.sha256 if entry.locked else None

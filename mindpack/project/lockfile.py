@@ -1,0 +1,111 @@
+"""mindpack.lock: what a project has installed, and what it pins. No disk, no network."""
+
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Struct, field
+
+from mindpack.errors import InputError, UsageError
+from mindpack.files import PathLike
+from mindpack.names import check_name, check_namespace, namespace_of, parse_version
+from mindpack.project.ranges import in_range, parse_range
+from mindpack.project.settings import Wanted, parse_toml
+from mindpack.remote.protocol import Digest, parse_fingerprint
+from mindpack.signing.keys import PublicKey
+from mindpack.store.folder import LOCK_FILE
+
+LOCK_FORMAT = 1
+
+_HINT = "Restore it from version control. After a merge conflict, take either side and run `mindpack install`."
+
+
+class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Where a namespace comes from, and who signs for it."""
+
+    #: The fingerprint of the registry's root.
+    registry: str
+    #: OpenSSH public lines: the current key, and those that handed the namespace on to it.
+    key: str
+    former: tuple[str, ...] = ()
+
+
+class Locked(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    version: str
+    sha256: Digest
+    signer: str
+    #: The range and the scope that mindpack.toml had when this was chosen.
+    wanted: str
+    scope: tuple[str, ...] = ()
+    #: The highest version that the registry listed then.
+    highest: str
+
+
+class Lock(Struct, frozen=True, forbid_unknown_fields=True):
+    format: int = LOCK_FORMAT
+    namespaces: dict[str, Pin] = field(default_factory=dict)
+    packs: dict[str, Locked] = field(default_factory=dict)
+    #: Packs that are still wanted, each with the revoked version that nothing has replaced yet.
+    revoked: dict[str, str] = field(default_factory=dict)
+
+
+def read_lock(data: bytes, name: PathLike = LOCK_FILE) -> Lock:
+    """No bytes at all, as for a missing file, give an empty lock."""
+    tables = parse_toml(data, name, _HINT)
+    if isinstance(tables.get("format"), int) and tables["format"] > LOCK_FORMAT:
+        raise InputError(f"{name} was written by a newer mindpack.", "To use this project, upgrade mindpack.")
+    try:
+        lock = msgspec.convert(tables, Lock)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name} is damaged: {error}.", _HINT) from None
+    entry = ""
+    try:
+        for entry, pin in lock.namespaces.items():
+            check_namespace(entry)
+            keys = [PublicKey.parse(line).line for line in (pin.key, *pin.former)]
+            lock.namespaces[entry] = Pin(parse_fingerprint(pin.registry), keys[0], tuple(keys[1:]))
+        for entry in (*lock.packs, *lock.revoked):
+            if namespace_of(check_name(entry)) not in lock.namespaces:
+                raise InputError("its namespace has no entry.")
+        for entry in lock.revoked:
+            lock.revoked[entry] = str(parse_version(lock.revoked[entry]))
+        for entry, locked in lock.packs.items():
+            parse_version(locked.version)
+            parse_version(locked.highest)
+            parse_range(locked.wanted)
+            lock.packs[entry] = msgspec.structs.replace(locked, signer=PublicKey.parse(locked.signer).line)
+    except (UsageError, InputError) as error:
+        raise InputError(f"{name}, entry {entry!r}: {error.message}", _HINT) from None
+    return lock
+
+
+def render_lock(lock: Lock, *, like: bytes = b"") -> bytes:
+    """Sorted, so that equal locks are equal bytes and merge well. The line ends are those of `like`."""
+    tables = [(f"namespaces.{name}", msgspec.to_builtins(pin)) for name, pin in sorted(lock.namespaces.items())]
+    tables += [(f'packs."{name}"', msgspec.to_builtins(locked)) for name, locked in sorted(lock.packs.items())]
+    if lock.revoked:
+        tables.append(("revoked", {f'"{name}"': version for name, version in sorted(lock.revoked.items())}))
+    lines = ["# Written by mindpack. Commit it, and review any change of a key.", f"format = {lock.format}"]
+    for title, values in tables:
+        # These strings and lists of strings are spelled alike in JSON and TOML.
+        lines += [
+            "",
+            f"[{title}]",
+            *(f"{key} = {msgspec.json.encode(value).decode()}" for key, value in values.items()),
+        ]
+    return ("\r\n" if b"\r\n" in like else "\n").join([*lines, ""]).encode()
+
+
+def differences(packs: Mapping[str, Wanted], lock: Lock) -> list[str]:
+    """Each way in which the lock is not the one for these wanted packs."""
+    found = [f"{name} is locked, but not wanted" for name in (*lock.packs, *lock.revoked) if name not in packs]
+    for name, wanted in packs.items():
+        locked = lock.packs.get(name)
+        if locked is None:
+            found += [] if name in lock.revoked else [f"{name} is wanted, but not locked"]
+        elif not in_range(locked.version, wanted.version):
+            found.append(f"{name} is locked at {locked.version}, outside '{wanted.version}'")
+        elif parse_range(locked.wanted) != parse_range(wanted.version):
+            found.append(f"{name} was locked for '{locked.wanted}', and is now wanted at '{wanted.version}'")
+        elif set(locked.scope) != set(wanted.scope):
+            found.append(f"{name} was locked with another scope")
+    return found

@@ -1,0 +1,1 @@
+"""Finding what a mind knows that bears on a task."""

@@ -1,0 +1,245 @@
+"""Choosing and ordering what to recall."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from math import log
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from mindpack.recall.documents import FAILED, SUNK_DRAFT
+from mindpack.recall.everyday import everyday_terms
+from mindpack.recall.index import Match, Shelf, any_term, everything, narrowed, or_labelled
+from mindpack.recall.records import ANTI_PATTERN, CATALOGUED, prose, stored_record, tag_label, tags_of, type_label
+from mindpack.recall.results import Recalled, episode_result, fact_result, record_result
+from mindpack.records.confidence import EPISODE_DECAY_A_DAY, FLOOR, LOWEST, decayed
+from mindpack.records.kinds import DOUBT, PROCEDURE, RULE, WARNING, Kind
+from mindpack.records.lenient import DAY
+from mindpack.records.model import Warning
+from mindpack.records.scope import task_types
+from mindpack.state.experience import Episode, Fact
+from mindpack.text.words import all_terms, content_words, terms
+
+if TYPE_CHECKING:
+    from tantivy import Query
+
+SHELVES = ("warning", "procedure", "rule", "episode", "fact", "doubt")
+
+#: How many of the most similar records are ranked for each place in the result.
+_CANDIDATES_A_PLACE = 8
+#: Up to this many warnings, any shared word or task type is a match. Among more, such matches are mostly chance.
+_FEW_WARNINGS = 20
+#: The words that a warning shares with the text must be too rare for more than this many to share them by chance.
+_CHANCE_MATCHES = 3
+#: These start a task of any kind, and so name no subject.
+_TASK_WORDS = "add change create fix implement make new update use write"
+#: A hard constraint that is at least this similar, as a share of the best match, outranks milder warnings for a place.
+_CLOSE = 0.5
+_HALF_LIFE = 180 * DAY
+_LEAST_RECENCY = 0.75
+
+
+class Cue(Struct, frozen=True):
+    """What is asked for."""
+
+    text: str
+    task_type: str = ""
+    tags: tuple[str, ...] = ()
+    #: The most results of each sort.
+    limit: int = 5
+    #: The least confidence of any result but a warning. Without it, only facts, episodes and drafts have a floor.
+    floor: float | None = None
+    mistakes_only: bool = False
+    #: Whether a task is starting, which needs every close hard constraint however many there are.
+    gating: bool = False
+
+
+def recency(time: float, now: float) -> float:
+    """1 for today, falling half way to 0.75 every 180 days. Age orders records, but never hides one."""
+    return float(_LEAST_RECENCY + (1 - _LEAST_RECENCY) * 0.5 ** (max(0.0, now - time) / _HALF_LIFE))
+
+
+def episode_confidence(time: float, now: float) -> float:
+    """Episodes are never rewritten, so their decay is worked out from their age."""
+    return max(LOWEST, 1 - EPISODE_DECAY_A_DAY * (max(0.0, now - time) // DAY)) if time else 1.0
+
+
+def recall_sections(shelves: Mapping[str, Shelf], cue: Cue, now: float) -> list[list[Recalled]]:
+    """Warnings, procedures, rules, episodes, anti-patterns, facts and doubts, each best first."""
+    search = _Search(shelves, cue, now)
+    warnings, anti_patterns = search.warnings()
+    if cue.mistakes_only:
+        return [warnings, search.episodes(), anti_patterns]
+    procedures, rules = search.records(PROCEDURE, search.typed), search.records(RULE, search.words)
+    doubts = search.records(DOUBT, search.words)
+    return [warnings, procedures, rules, search.episodes(), anti_patterns, search.facts(), doubts]
+
+
+class _Search:
+    def __init__(self, shelves: Mapping[str, Shelf], cue: Cue, now: float) -> None:
+        self.shelves, self.cue, self.now = shelves, cue, now
+        self._fading_floor = FLOOR if cue.floor is None else cue.floor
+        self.terms = terms(" ".join((cue.text, *cue.tags)))
+        self.types = [type_label(cue.task_type)] if cue.task_type else []
+        blank = not (cue.text.strip() or cue.tags)
+        self.words = everything() if blank and not self.types else any_term(self.terms)
+        #: A record for the task's type matches even with no word in common.
+        self.typed = or_labelled(self.words, self.types)
+
+    def _best(
+        self, shelf: Shelf, query: "Query", floor: float, aged: Callable[[float, float], float] | None = None
+    ) -> list[tuple[float, Match]]:
+        """`aged` gives the confidence of today from the stored one and its time."""
+        limit, pool = self.cue.limit, self.cue.limit * _CANDIDATES_A_PLACE
+        while matches := shelf.search(query, pool):
+            times, confidences = shelf.numbers("time", matches), shelf.numbers("confidence", matches)
+            if aged:
+                confidences = list(map(aged, confidences, times))
+            ranked = [
+                (match.score * confidence * recency(time, self.now), match)
+                for match, confidence, time in zip(matches, confidences, times, strict=True)
+                if confidence >= floor
+            ]
+            if len(ranked) >= limit or len(matches) < pool:
+                best = sorted(ranked, key=_score, reverse=True)[:limit]
+                # Low confidence may put the closest match last, but never out of sight.
+                if best and ranked[0][1].score > max(match.score for _, match in best):
+                    best[-1] = ranked[0]
+                return best
+            pool *= _CANDIDATES_A_PLACE
+        return []
+
+    def records(self, kind: Kind, query: "Query") -> list[Recalled]:
+        shelf = self.shelves[kind.name]
+        if self.cue.floor is None and shelf.frequency("labels", SUNK_DRAFT):
+            query = narrowed(query, lacking=[SUNK_DRAFT])
+        return [_record(kind, shelf, match, score) for score, match in self._best(shelf, query, self.cue.floor or 0)]
+
+    def warnings(self) -> tuple[list[Recalled], list[Recalled]]:
+        """A library's warnings are chosen apart, so that installing one changes little for the mind's others."""
+        shelf = self.shelves["warning"]
+        apart = [ANTI_PATTERN] if shelf.frequency("labels", ANTI_PATTERN) else []
+        anti_patterns = self._warnings(narrowed(self.typed, having=apart)) if apart else []
+        if not self._catalogued:
+            return self._warnings(narrowed(self.typed, lacking=apart)), anti_patterns
+        alone = self._catalogued == len(shelf)
+        others = [] if alone else self._warnings(narrowed(self.typed, lacking=[*apart, CATALOGUED]))
+        library = self._placed(self._from_library())
+        # Each side is sure of half of the places, since their scores come from different queries.
+        limit = self.cue.limit
+        places = max(limit - len(library), (limit + 1) // 2)
+        library = library[: limit - min(places, len(others))]
+        return sorted([*self._fitting(others, places), *library], key=lambda item: -item.score), anti_patterns
+
+    @cached_property
+    def _catalogued(self) -> int:
+        """How many warnings are a library's. A few are treated like any others."""
+        count = self.shelves["warning"].count(CATALOGUED) if self.terms else 0
+        return count if count > _FEW_WARNINGS else 0
+
+    def _from_library(self) -> list[Match]:
+        from mindpack.recall.subjects import Subjects
+
+        cue = self.cue
+        return Subjects(self.shelves["warning"], " ".join((cue.text, *cue.tags)), self.terms, cue.task_type).best(
+            cue.limit
+        )
+
+    def _warnings(self, query: "Query") -> list[Recalled]:
+        shelf = self.shelves["warning"]
+        matches = shelf.search(query, self.cue.limit * _CANDIDATES_A_PLACE)
+        results = self._placed(matches)
+        if len(matches) > len(results) and self.terms:
+            shown = {item.id for item in results}
+            close = self._placed([match for match in matches if match.score >= _CLOSE * matches[0].score], len(matches))
+            results += [item for item in close if item.hard_constraint and item.id not in shown]
+        if len(shelf) > _FEW_WARNINGS and self.terms:
+            results = [item for item in results if self._beyond_chance(item.record)]
+        return self._fitting(sorted(results, key=lambda item: -item.score), self.cue.limit)
+
+    def _fitting(self, results: list[Recalled], places: int) -> list[Recalled]:
+        """Keeps the best match, then hard constraints, then the rest, all in their order."""
+        by_need = sorted(range(len(results)), key=lambda at: at > 0 and not results[at].hard_constraint)
+        kept = set(by_need[:places])
+        return [item for at, item in enumerate(results) if at in kept or (self.cue.gating and item.hard_constraint)]
+
+    def _placed(self, matches: list[Match], places: int = 0) -> list[Recalled]:
+        """Similarity alone earns a place, so that low confidence never hides a warning. It does set the order."""
+        shelf, limit = self.shelves["warning"], places or self.cue.limit
+        # Among those that tie for the last place, the usual ranking decides.
+        matches = [match for match in matches if match.score >= matches[:limit][-1].score]
+        numbers = zip(matches, shelf.numbers("confidence", matches), shelf.numbers("time", matches), strict=True)
+        ranked = [(match.score * confidence * recency(time, self.now), match) for match, confidence, time in numbers]
+        chosen = sorted(ranked, key=lambda pair: (pair[1].score, pair[0]), reverse=True)[:limit]
+        return [_record(WARNING, shelf, match, score) for score, match in sorted(chosen, key=_score, reverse=True)]
+
+    @cached_property
+    def _rarity(self) -> dict[str, float]:
+        shelf = self.shelves["warning"]
+        return {term: max(0.0, log(len(shelf) / (shelf.frequency("text", term) or 1))) for term in self.terms}
+
+    def _beyond_chance(self, warning: Warning) -> bool:
+        """Whether its title or tags name the subject, it shares enough rare words, or its type singles it out.
+
+        If only a library makes the warnings many, any word but the likes of "add" will do, as in a small mind.
+        """
+        shelf, rarity = self.shelves["warning"], self._rarity
+        typed = not set(self.types).isdisjoint(map(type_label, task_types(warning)))
+        few = len(shelf) - self._catalogued <= _FEW_WARNINGS
+        if typed and (few or not warning.inherited or shelf.frequency("labels", self.types[0]) <= _FEW_WARNINGS):
+            return True
+        heading = " ".join((warning.title, *tags_of(warning)))
+        empty = everyday_terms() if warning.inherited else content_words(_TASK_WORDS)
+        if (rarity.keys() - empty).intersection(all_terms(heading)):
+            return True
+        shared = rarity.keys() & all_terms(" ".join((heading, *prose(warning), *warning.search_terms)))
+        if few and shared - content_words(_TASK_WORDS):
+            return True
+        needed = min(log(len(shelf) / _CHANCE_MATCHES), sum(rarity.values()) / 2)
+        return bool(shared) and sum(map(rarity.__getitem__, shared)) >= needed
+
+    def episodes(self) -> list[Recalled]:
+        if not (shelf := self.shelves["episode"]):
+            return []
+        query = self.words if self.terms else self.typed
+        query = narrowed(query, having=[FAILED] if self.cue.mistakes_only else ())
+        results = []
+        for score, match in self._best(
+            shelf, query, self._fading_floor, lambda _, time: episode_confidence(time, self.now)
+        ):
+            episode = msgspec.json.decode(shelf.payload(match), type=Episode)
+            results.append(episode_result(episode, episode_confidence(episode.time, self.now), score))
+        return results
+
+    def facts(self) -> list[Recalled]:
+        if not (shelf := self.shelves["fact"]):
+            return []
+        tags = (*self.cue.tags, self.cue.task_type)
+        about = content_words(" ".join((self.cue.text, *tags)))
+        results = []
+        query = or_labelled(self.words, [tag_label(tag) for tag in tags if tag])
+        for score, match in self._best(
+            shelf, query, self._fading_floor, lambda stored, time: decayed(stored, time, self.now)
+        ):
+            fact = msgspec.json.decode(shelf.payload(match), type=Fact)
+            results.append(fact_result(fact, fact.confidence_at(self.now), score))
+            results[-1].transfer = _is_transfer(fact, about)
+        return results
+
+
+def _score(pair: tuple[float, Match]) -> float:
+    return pair[0]
+
+
+def _record(kind: Kind, shelf: Shelf, match: Match, score: float) -> Recalled:
+    record, home, _ = stored_record(kind, shelf.payload(match))
+    return record_result(kind, record, home, score)
+
+
+def _is_transfer(fact: Fact, about: frozenset[str]) -> bool:
+    """Whether only a tag links the fact to the task, and the fact is otherwise about something else."""
+    tags = [words for tag in fact.domain_tags if (words := content_words(tag))]
+    shared = [tag for tag in tags if tag <= about]
+    common = content_words(fact.statement) & about
+    return bool(shared) and (not common or (len(shared) < len(tags) and not common.difference(*shared)))

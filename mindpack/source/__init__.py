@@ -1,0 +1,1 @@
+"""Packs as folders that people review: build, unpack and diff."""

@@ -1,0 +1,123 @@
+"""A summary of a mind."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from mindpack.context import MindBase
+from mindpack.errors import LicenseError, MindpackError
+from mindpack.files import touching, write_atomically
+from mindpack.merge.installed import all_holdings, supplier, waiting
+from mindpack.merge.outcome import Item, item_for
+from mindpack.records.kinds import KINDS, Kind
+from mindpack.state.ledger import Release
+from mindpack.state.workspace import Workspace
+from mindpack.store.journal import Stamp, stamp
+from mindpack.store.transaction import Transaction
+
+
+class Status(Struct, frozen=True):
+    path: str
+    #: Records by kind, and how many of them are inherited.
+    counts: dict[str, int]
+    inherited: dict[str, int]
+    drafts: int
+    episodes: int
+    packs: list[Release]
+    held: list[Item]
+    #: Inherited records that differ from what their pack supplies. `reason` names the fields.
+    edited: list[Item]
+    #: Records whose confidence is under 0.40. They stay in use until a person edits or forgets them.
+    up_for_review: list[Item]
+
+
+class _Tally(Struct):
+    """One kind's share of the status. It is cached, since it needs every record and every pack to be read."""
+
+    stamps: tuple[Stamp, Stamp]
+    count: int
+    inherited: int
+    drafts: int
+    edited: list[Item]
+    up_for_review: list[Item]
+
+
+class Summary(MindBase):
+    def status(self) -> Status:
+        """What the mind holds, its packs, and what is held or was edited here."""
+
+        def plan(transaction: Transaction) -> Status:
+            workspace = transaction.workspace
+            tallies = {kind.plural: self._tally(transaction, kind) for kind in KINDS}
+            return Status(
+                path=str(self.path),
+                counts={name: tally.count for name, tally in tallies.items()},
+                inherited={name: tally.inherited for name, tally in tallies.items()},
+                drafts=sum(tally.drafts for tally in tallies.values()),
+                episodes=_count_lines(self.folder.memory / "episodes.jsonl"),
+                packs=[installed.release for _, installed in sorted(workspace.ledger.packs.items())],
+                held=[
+                    Item(holdings.kind.name, holdings.local_id(original_id), "", held.others, held.detail)
+                    for holdings, original_id, held in waiting(workspace)
+                ],
+                edited=[item for tally in tallies.values() for item in tally.edited],
+                up_for_review=[item for tally in tallies.values() for item in tally.up_for_review],
+            )
+
+        return self._read(plan)
+
+    def _tally(self, transaction: Transaction, kind: Kind) -> _Tally:
+        path = self.folder.cache / f"status-{kind.plural}.json"
+        stamps = stamp(self.folder.records(kind)), stamp(self.folder.ledger)
+        with suppress(OSError, msgspec.DecodeError):
+            if (cached := msgspec.json.decode(path.read_bytes(), type=_Tally)).stamps == stamps:
+                return cached
+        workspace = transaction.workspace
+        records = workspace.table(kind).records()
+        inherited = [record for record in records if record.inherited]
+        edited, locked = [], _locked_packs(workspace, kind) if inherited else set()
+        for record in inherited:
+            if record.origin and record.origin.pack in locked:
+                continue
+            source = supplier(workspace, kind, record)
+            detached = record.origin.detached if record.origin else ""
+            if why := ", ".join(source[0].edits(source[1], record)) if source else _DETACHED.get(detached):
+                edited.append(Item(kind.name, record.id, record.headline, (), why))
+        sunk = [
+            item_for(kind, record, reason=f"confidence {record.confidence:.2f}")
+            for record in records
+            if record.up_for_review and not record.resolved
+        ]
+        tally = _Tally(stamps, len(records), len(inherited), sum(record.draft for record in records), edited, sunk)
+        if len(records) >= _WORTH_CACHING:
+            with suppress(MindpackError):
+                write_atomically(path, msgspec.json.encode(tally), private=True)
+        return tally
+
+
+_WORTH_CACHING = 1000
+_DETACHED = {
+    "dropped": "kept after its pack dropped it",
+    "removed": "kept after its pack was removed",
+    "edited": "your version, kept beside the pack's",
+}
+
+
+def _locked_packs(workspace: Workspace, kind: Kind) -> set[str]:
+    """The licensed packs that were imported on another installation. Edits to their records can't be seen here."""
+    locked = set()
+    for holdings in all_holdings(workspace, [kind]):
+        try:
+            workspace.base(holdings.release, kind)
+        except LicenseError:
+            locked.add(holdings.name)
+    return locked
+
+
+def _count_lines(path: Path) -> int:
+    if not path.exists():
+        return 0
+    with touching(path, "read"), path.open("rb") as file:
+        return sum(not line.isspace() for line in file)

@@ -1,0 +1,1 @@
+"""Text as text: words, similarity, clipping and TOML."""
