@@ -7,6 +7,7 @@ import zstandard
 from fuzz.samples import knowledge, must_accept
 from fuzz.targets import Target
 from mindpack.pack import codec
+from mindpack.pack.formats import FORMATS
 from mindpack.pack.manifest import decode_manifest
 from mindpack.pack.opening import Pack
 from mindpack.pack.sealing import frame
@@ -37,9 +38,9 @@ def _container(data: bytes) -> None:
 
 def _payload(data: bytes) -> None:
     """The first four bytes are the manifest's counts."""
-    tables = codec.decode(data[4:], counts := dict(zip(_COUNTS, data[:4].ljust(4, b"\0"), strict=True)))
+    tables = codec.decode(data[4:], counts := dict(zip(_COUNTS, data[:4].ljust(4, b"\0"), strict=True)), max(FORMATS))
     with must_accept():
-        again = codec.decode(codec.encode(tables), counts)
+        again = codec.decode(codec.encode(tables), counts, max(FORMATS))
     assert [table.records for table in again] == [table.records for table in tables]
     screen_tables(tables)
     check_procedures({table.kind: table.records for table in tables})

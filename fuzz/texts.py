@@ -13,7 +13,7 @@ from mindpack.hosts.skills import metadata_of, read_family, skills_of
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.project.lockfile import Lock, Locked, Pin, differences, read_lock, render_lock
-from mindpack.project.settings import Source, Sync, Wanted, edit_settings, read_settings
+from mindpack.project.settings import RegistryEntry, Sync, Wanted, edit_settings, read_settings
 from mindpack.records.graph import check_procedure
 from mindpack.records.kinds import PROCEDURE, kind_of
 from mindpack.source.toml import MANIFEST_FILE, parse_source, render_source
@@ -41,7 +41,7 @@ def _settings(data: bytes) -> None:
     """An edit sets what it was asked to, and changes nothing else."""
     have = read_settings(data)
     packs = {"new/pack": Wanted(">=1", ("rules",)), "a/b": Wanted("<9"), "c/d": None}
-    registries, sync = {"new": Source("https://new.example", _ROOT)}, Sync(("claude",), True)
+    registries, sync = {"new": RegistryEntry("https://new.example", _ROOT)}, Sync(("claude",), True)
     edited = edit_settings(data, packs=packs, registries=registries, sync=sync)
     with must_accept():
         now = read_settings(edited)

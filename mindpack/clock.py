@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from mindpack.errors import UsageError
 
 Clock = Callable[[], datetime]
+DAY = 86_400
 
 
 def system_clock() -> datetime:

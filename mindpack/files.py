@@ -6,9 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
-from mindpack.errors import InputError, NotFoundError, StoreError
+import msgspec
 
+from mindpack.errors import InputError, MindpackError, NotFoundError, StoreError
+
+T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 #: The waits, in seconds, before each further try at a rename.
 _RENAME_WAITS = (0.01, 0.03, 0.1, 0.3, 1.0)
@@ -155,3 +159,12 @@ def locked(path: Path, *, timeout: float = 120) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def decode_state(data: bytes, shape: type[T], name: PathLike, hint: str) -> T:
+    """A JSON file that mindpack wrote for itself. `hint` is the way out if it is damaged."""
+    try:
+        return msgspec.json.decode(data.decode("utf-8-sig"), type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, MindpackError) as error:
+        why = str(getattr(error, "message", error)).rstrip(".")
+        raise InputError(f"{name} is damaged: {why}.", hint) from None

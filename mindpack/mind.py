@@ -1,39 +1,535 @@
-"""The whole of a mind's Python API."""
+"""The one way into a mind, for the commands, the MCP server and programs alike.
 
-from mindpack.editing.records import Records
-from mindpack.history.prune import Pruning
-from mindpack.hosts.ingest import Ingesting
-from mindpack.hosts.sync import Syncing
-from mindpack.install.install import Remote
-from mindpack.learning.drafts import Learning
-from mindpack.library.query import Library
-from mindpack.licensing.contribute import Contributing
-from mindpack.merge.conflicts import Settling
-from mindpack.merge.imports import Importing
-from mindpack.packing.export import Exporting
-from mindpack.procedures.replay import Procedures
-from mindpack.source.build import Comparing
-from mindpack.status import Summary
+Start-up is most of a small command's time, so each method imports its use case when it is called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from mindpack.clock import Clock, system_clock
+from mindpack.context import Context, Refresh
+from mindpack.defaults import CAPSULE_BYTES, KEPT_CHANGES, RECALL_BYTES, RECALL_LIMIT
+from mindpack.files import PathLike
+from mindpack.records.confidence import MIN_PROCEDURE_CONFIDENCE, STATED_CONFIDENCE
+from mindpack.records.model import Record, Warning
+from mindpack.several import Several
+from mindpack.store.folder import MindFolder
+
+if TYPE_CHECKING:
+    from mindpack.editing.records import Created, Forgotten, Shown
+    from mindpack.history.prune import Pruned
+    from mindpack.history.undo import LogEntry, Undone
+    from mindpack.hosts.ingest import Ingested
+    from mindpack.hosts.sync import Capsule, Synced
+    from mindpack.install.results import Audit, Installed, Outdated, Progress
+    from mindpack.learning.consolidation import Consolidated
+    from mindpack.learning.drafts import Approved
+    from mindpack.learning.feedback import Heard
+    from mindpack.learning.memory import Learned
+    from mindpack.learning.outcomes import Reflected
+    from mindpack.learning.perception import Perceived
+    from mindpack.learning.report import Report
+    from mindpack.learning.tasks import Checkpoint
+    from mindpack.licensing.contribute import Contribution
+    from mindpack.merge.conflicts import Held, Resolved
+    from mindpack.merge.imports import Imported, Removed
+    from mindpack.packing.write import Sealing, Written
+    from mindpack.procedures.replay import Drawn, Replayed
+    from mindpack.recall.results import Recalled
+    from mindpack.records.graph import Problem
+    from mindpack.source.diff import Diff
+    from mindpack.status import Coverage, Status
 
 
-class Mind(
-    Records,
-    Summary,
-    Exporting,
-    Importing,
-    Settling,
-    Pruning,
-    Comparing,
-    Remote,
-    Learning,
-    Library,
-    Ingesting,
-    Syncing,
-    Procedures,
-    Contributing,
-):
-    """A folder that holds `memory/`.
+def _refresh(context: Context, how: Refresh) -> list[str]:
+    from mindpack.hosts.sync import refresh
 
-    With no `path`, it is MINDPACK_MIND or the nearest .mind/ upward. `home` holds keys and trust, and defaults to
-    MINDPACK_HOME or the platform's folder. `clock` returns the time as an aware datetime.
+    return refresh(context, how)
+
+
+class Mind:
+    """A folder that holds `memory/`. Each call sees what other programs have written up to then.
+
+    With no `path`, it is MINDPACK_MIND or the nearest .mind/ up to the repository's root. `home` holds keys and trust,
+    and defaults to MINDPACK_HOME or the platform's folder. `clock` returns the time as an aware datetime. `on_note` is
+    told what each change led to outside the mind. `actor` and `session_id` go into the logs of what it learns.
     """
+
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        home: PathLike | None = None,
+        clock: Clock = system_clock,
+        on_note: Callable[[str], None] | None = None,
+        actor: str = "mindpack",
+        session_id: str = "",
+    ) -> None:
+        self.folder, self.clock = MindFolder.find(path), clock
+        self._context = Context(self.folder, home, clock, _refresh, on_note, actor, session_id)
+
+    def __repr__(self) -> str:
+        return f"Mind({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path
+
+    @property
+    def home(self) -> Path:
+        return self._context.home
+
+    def init(self, *, foundation: bool = False) -> Created:
+        """Makes the mind if it is not there, and changes no record that is."""
+        from mindpack.editing.records import init
+
+        return init(self._context, foundation)
+
+    def records(
+        self, kinds: Several[str] | None = None, *, pack: str | None = None, tag: str | None = None
+    ) -> list[Record]:
+        """The records of some kinds or all. `pack` keeps those inherited from it, and `tag` those that have it."""
+        from mindpack.editing.records import records
+
+        return records(self._context, kinds, pack, tag)
+
+    def show(self, record_id: str, *, kind: str | None = None) -> Shown:
+        """One record, typed and as it is stored, with the other packs that supply it."""
+        from mindpack.editing.records import show
+
+        return show(self._context, record_id, kind)
+
+    def add(self, kind: str, *, id: str | None = None, confidence: float = STATED_CONFIDENCE, **fields: Any) -> Record:
+        """Adds a record of the mind's own, from its portable fields."""
+        from mindpack.editing.records import add
+
+        return add(self._context, kind, id, confidence, fields)
+
+    def edit(self, record_id: str, *, kind: str | None = None, **fields: Any) -> Record:
+        """Sets portable fields, or `confidence` or `resolved`. An edit to an inherited record outlasts updates."""
+        from mindpack.editing.records import edit
+
+        return edit(self._context, record_id, kind, fields)
+
+    def forget(self, record_id: str, *, kind: str | None = None) -> Forgotten:
+        """Archives a record, or drops a held one. Later versions of its pack do not bring it back."""
+        from mindpack.editing.records import forget
+
+        return forget(self._context, record_id, kind)
+
+    def status(self) -> Status:
+        """What the mind holds, its packs, and what is held or was edited here."""
+        from mindpack.status import status
+
+        return status(self._context)
+
+    def export(
+        self,
+        name: str,
+        version: str,
+        output: PathLike | None = None,
+        *,
+        only: Several[str] | None = None,
+        tags: Several[str] = (),
+        include_inherited: bool = False,
+        min_confidence: float = MIN_PROCEDURE_CONFIDENCE,
+        description: str = "",
+        label: str = "",
+        license: str = "",
+        credits: Several[str] = (),
+        **sealing: Unpack[Sealing],
+    ) -> Written:
+        """Writes the mind's portable knowledge as a signed pack. The result says what was left out, and why."""
+        from mindpack.packing.export import export
+
+        return export(
+            self._context,
+            name,
+            version,
+            output,
+            only,
+            tags,
+            include_inherited,
+            min_confidence,
+            description,
+            label,
+            license,
+            credits,
+            sealing,
+        )
+
+    def diff(self, pack: PathLike) -> Diff:
+        """How a pack or a source folder differs from this mind."""
+        from mindpack.source.diff import diff
+
+        self.folder.require()
+        return diff(self.folder, pack, home=self.home)
+
+    def import_pack(
+        self,
+        path: PathLike,
+        *,
+        strategy: str = "keep-local",
+        scope: Several[str] | None = None,
+        dry_run: bool = False,
+        allow_downgrade: bool = False,
+    ) -> Imported:
+        """Verifies a pack and merges it in, as an update if the mind has another version. Makes the mind if need be."""
+        from mindpack.merge.imports import import_pack
+
+        return import_pack(self._context, path, strategy, scope, dry_run, allow_downgrade)
+
+    def remove(self, name: str, *, dry_run: bool = False) -> Removed:
+        """Archives a pack's records, but for those edited here or supplied by another pack too."""
+        from mindpack.merge.imports import remove
+
+        return remove(self._context, name, dry_run)
+
+    def conflicts(self, record_id: str | None = None) -> list[Held]:
+        """The records that wait for a decision, each beside its rival."""
+        from mindpack.merge.conflicts import conflicts
+
+        return conflicts(self._context, record_id)
+
+    def resolve(self, record_id: str | None = None, *, strategy: str) -> Resolved:
+        """Settles one held record, or all. A record that screening held is let in only by its id."""
+        from mindpack.merge.conflicts import resolve
+
+        return resolve(self._context, record_id, strategy)
+
+    def log(self) -> list[LogEntry]:
+        """The changes that mindpack made to this mind, newest first."""
+        from mindpack.history.undo import log
+
+        return log(self._context)
+
+    def undo(self, number: int | None = None) -> Undone:
+        """Reverses a change, by default the latest that was not learning. What was learned or edited since stays."""
+        from mindpack.history.undo import undo
+
+        return undo(self._context, number)
+
+    def prune(self, keep: int = KEPT_CHANGES, *, dry_run: bool = False) -> Pruned:
+        """Deletes what it takes to undo all but the last `keep` changes, and expired tasks. No record is dropped."""
+        from mindpack.history.prune import prune
+
+        return prune(self._context, keep, dry_run)
+
+    def install(
+        self,
+        *packs: str,
+        registry: str | None = None,
+        scope: Several[str] | None = None,
+        frozen: bool = False,
+        offline: bool = False,
+        strategy: str = "keep-local",
+        dry_run: bool = False,
+        allow_downgrade: bool = False,
+        progress: Progress | None = None,
+    ) -> Installed:
+        """Adds packs, each as NAME[RANGE], and brings the mind in step with mindpack.toml and mindpack.lock.
+
+        The mind, which is made if need be, and the two files change as one. With `frozen` the files never change,
+        and the hosts' files that the project commits lose only revoked text.
+        """
+        from mindpack.install.install import install
+
+        return install(
+            self._context, packs, registry, scope, frozen, offline, strategy, dry_run, allow_downgrade, progress
+        )
+
+    def update(
+        self,
+        *names: str,
+        strategy: str = "keep-local",
+        dry_run: bool = False,
+        allow_downgrade: bool = False,
+        progress: Progress | None = None,
+    ) -> Installed:
+        """Moves these packs, or all, to the newest version in their range, and takes out what was revoked."""
+        from mindpack.install.install import update
+
+        return update(self._context, names, strategy, dry_run, allow_downgrade, progress)
+
+    def outdated(self) -> list[Outdated]:
+        """The wanted packs that have a newer version, or whose locked one was yanked or revoked."""
+        from mindpack.install.install import outdated
+
+        return outdated(self._context)
+
+    def audit(self) -> Audit:
+        """Asks the registries about all that the mind and the lock hold. It raises if one cannot be asked."""
+        from mindpack.install.install import audit
+
+        return audit(self._context)
+
+    def recall(
+        self,
+        text: str,
+        *,
+        task_type: str | None = None,
+        tags: Several[str] = (),
+        limit: int = RECALL_LIMIT,
+        budget: int = RECALL_BYTES,
+        min_confidence: float | None = None,
+        mistakes: bool = False,
+        every_constraint: bool = False,
+    ) -> list[Recalled]:
+        """Warnings, procedures, rules, similar episodes, anti-patterns, facts and doubts, in that order.
+
+        There are at most `limit` of each, in at most `budget` bytes of compact JSON. Low confidence hides only facts,
+        episodes and drafts, unless `min_confidence` is given, and never a warning. `mistakes` keeps warnings,
+        anti-patterns and episodes that went wrong. `every_constraint` lets close hard constraints pass the limit.
+        """
+        from mindpack.recall.recall import recall
+
+        return recall(self._context, text, task_type, tags, limit, budget, min_confidence, mistakes, every_constraint)
+
+    def skipped_lines(self) -> tuple[str, ...]:
+        """A message for each line of episodes.jsonl that recall cannot use."""
+        from mindpack.recall.recall import skipped_lines
+
+        return skipped_lines(self._context)
+
+    def perceive(
+        self,
+        description: str,
+        *,
+        task_type: str = "unknown",
+        novelty: float | None = None,
+        tags: Several[str] = (),
+        budget: int = RECALL_BYTES,
+    ) -> Perceived:
+        """Starts a task, and recalls what bears on it. The result's `task_id` names the task from here on."""
+        from mindpack.learning.tasks import perceive
+
+        return perceive(self._context, description, task_type, novelty, tags, budget)
+
+    def checkpoint(
+        self,
+        task_id: str,
+        decision_point: str,
+        chosen_approach: str,
+        *,
+        alternatives: Several[str] = (),
+        confidence: float | None = None,
+        used: Several[str] = (),
+    ) -> Checkpoint:
+        """Records a decision. It is refused until `used`, now or before, has named each of the task's constraints."""
+        from mindpack.learning.tasks import checkpoint
+
+        return checkpoint(self._context, task_id, decision_point, chosen_approach, alternatives, confidence, used)
+
+    def reflect(
+        self,
+        rating: float,
+        *,
+        used: Several[str] | None = None,
+        task_id: str | None = None,
+        task_type: str | None = None,
+        summary: str = "",
+        worked: Several[str] = (),
+        failed: Several[str] = (),
+        root_cause: str = "",
+        insights: Several[str] = (),
+        corrections: Several[str] = (),
+        confidence: float | None = None,
+        tags: Several[str] = (),
+        must_exist: bool = False,
+    ) -> Reflected:
+        """Records a task's episode, and moves the confidence of what it relied on. A `task_id` counts only once.
+
+        The task relied on `used` and on what its checkpoints named, and no other record moves.
+        With `must_exist`, a `task_id` that was never perceived is an error.
+        """
+        from mindpack.learning.tasks import reflect
+
+        return reflect(
+            self._context,
+            rating,
+            used,
+            task_id,
+            task_type,
+            summary,
+            worked,
+            failed,
+            root_cause,
+            insights,
+            corrections,
+            confidence,
+            tags,
+            must_exist,
+        )
+
+    def feedback(
+        self,
+        signal: str,
+        content: str = "",
+        *,
+        task_id: str | None = None,
+        correction: str = "",
+        used: Several[str] = (),
+        task_type: str | None = None,
+    ) -> Heard:
+        """Applies a person's word to the records in `used` or, if there are none, to those that the task relied on."""
+        from mindpack.learning.tasks import feedback
+
+        return feedback(self._context, signal, content, task_id, correction, used, task_type)
+
+    def consolidate(
+        self,
+        scope: str = "full",
+        *,
+        task_type: str | None = None,
+        episode_limit: int | None = None,
+        dry_run: bool = False,
+    ) -> Consolidated:
+        """Promotes facts, and makes drafts of what repeats in episodes and questions.
+
+        `scope` is "full", "recent" (the last 100 episodes), "task_type:X", or "skill_update", which is "full" and then
+        brings the project's sync targets up to date.
+        """
+        from mindpack.learning.consolidation import consolidate
+
+        return consolidate(self._context, scope, task_type, episode_limit, dry_run)
+
+    def propose(self, kind: str, **fields: Any) -> Learned:
+        """Adds an agent's record as a draft, from its portable fields, unless it only repeats one that is here."""
+        from mindpack.learning.drafts import propose
+
+        return propose(self._context, kind, fields)
+
+    def note_question(self, question: str, *, topic: str = "", answer: str = "", tags: Several[str] = ()) -> Learned:
+        """Logs a question that someone asked. Consolidation makes a doubt cluster of those that come up again."""
+        from mindpack.learning.drafts import note_question
+
+        return note_question(self._context, question, topic, answer, tags)
+
+    def drafts(self) -> list[Record]:
+        """The records that wait for a person to read and approve them."""
+        from mindpack.learning.drafts import drafts
+
+        return drafts(self._context)
+
+    def approve(self, ids: Several[str], *, kind: str | None = None) -> Approved:
+        """Lets drafts be exported, synced and contributed. This is a person's call, after reading them."""
+        from mindpack.learning.drafts import approve
+
+        return approve(self._context, ids, kind)
+
+    def report(self, period: str = "all", *, limit: int | None = None, record: bool = False) -> Report:
+        """How records fared in a period such as "30d", "week" or "all". `limit` cuts each list.
+
+        With `record`, the totals are entered in mutations.jsonl.
+        """
+        from mindpack.learning.report import report
+
+        return report(self._context, period, limit, record)
+
+    def coverage(self) -> Coverage:
+        """Which domains the mind has records for."""
+        from mindpack.status import coverage
+
+        return coverage(self._context)
+
+    def ingest(self, paths: Several[PathLike], *, dry_run: bool = False, share: bool = False) -> Ingested:
+        """Reads files, and the rule files below folders. Reading one again updates its records.
+
+        A file that git would not commit with the project gives private records, unless `share`.
+        """
+        from mindpack.hosts.ingest import ingest
+
+        return ingest(self._context, paths, dry_run, share)
+
+    def sync(
+        self,
+        targets: Several[str] = (),
+        *,
+        drop: Several[str] = (),
+        packs_only: bool | None = None,
+        check: bool = False,
+        force: bool = False,
+        allow_overflow: bool = False,
+        redact: bool = False,
+        allow: Iterable[str] = (),
+    ) -> Synced:
+        """Adds `targets` to those in mindpack.toml, takes `drop` away, and brings every target's files up to date.
+
+        With `check`, nothing is written and the result's `drift` tells whether anything would be. Otherwise a file that
+        was edited by hand is a ConflictError, unless `force`. A refused sync changes nothing but revoked text.
+        """
+        from mindpack.hosts.sync import sync
+
+        return sync(self._context, targets, drop, packs_only, check, force, allow_overflow, redact, allow)
+
+    def capsule(self, budget: int = CAPSULE_BYTES, *, packs_only: bool = False, redact: bool = False) -> Capsule:
+        """The most important records in at most `budget` bytes. One that screening flags is skipped, or redacted."""
+        from mindpack.hosts.sync import capsule
+
+        return capsule(self._context, budget, packs_only, redact)
+
+    def draw(self, procedure_id: str, format: str = "text") -> Drawn:
+        """The procedure with this id or name as "text" or "mermaid", with whatever is wrong with its graph."""
+        from mindpack.procedures.replay import draw
+
+        return draw(self._context, procedure_id, format)
+
+    def replay(self, procedure_id: str, events: Iterable[str] = ()) -> Replayed:
+        """The step that the events lead to, and the moves that are legal there."""
+        from mindpack.procedures.replay import replay
+
+        return replay(self._context, procedure_id, events)
+
+    def procedure_problems(self) -> dict[str, list[Problem]]:
+        """What is wrong with each procedure's graph, by id. A valid one has an empty list."""
+        from mindpack.procedures.replay import procedure_problems
+
+        return procedure_problems(self._context)
+
+    def failure_modes(
+        self,
+        text: str,
+        limit: int = 5,
+        *,
+        task_type: str | None = None,
+        language: str | None = None,
+        framework: str | None = None,
+        domain: str | None = None,
+        pattern: str | None = None,
+    ) -> list[Warning]:
+        """The warnings that matter most for a task or a flaw, best first, or none if nothing fits.
+
+        They come from the library and from the mind's other warnings, without their search terms. `pattern` names a
+        technique, such as "retry", and counts as part of the text.
+        """
+        from mindpack.library.query import failure_modes
+
+        return failure_modes(self._context, text, limit, task_type, language, framework, domain, pattern)
+
+    def has_library(self) -> bool:
+        """Whether the mind has inherited patterns with weakness classes, under whatever pack name."""
+        from mindpack.library.query import has_library
+
+        return has_library(self._context)
+
+    def install_library(self, *, strategy: str = "keep-local", dry_run: bool = False) -> Imported:
+        """Imports the curated core, with no network, key or trust. A later version in the mind stays as it is."""
+        from mindpack.library.install import install_library
+
+        return install_library(self._context, strategy, dry_run)
+
+    def contribute(
+        self,
+        *ids: str,
+        confirm: bool | Callable[[Contribution], bool] = False,
+        tags: Several[str] = (),
+        redact: bool = False,
+        vendor: str | None = None,
+    ) -> Contribution:
+        """Screens these local warnings, or all of them. The network is used only if `confirm` is, or returns, True."""
+        from mindpack.licensing.contribute import contribute
+
+        return contribute(self._context, ids, confirm, tags, redact, vendor)

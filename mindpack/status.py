@@ -1,15 +1,16 @@
 """A summary of a mind."""
 
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from mindpack.context import MindBase
+from mindpack.context import Context
 from mindpack.errors import LicenseError, MindpackError
 from mindpack.files import touching, write_atomically
-from mindpack.merge.installed import all_holdings, supplier, waiting
+from mindpack.merge.installed import all_installed, supplier, waiting
 from mindpack.merge.outcome import Item, item_for
 from mindpack.records.kinds import KINDS, Kind
 from mindpack.state.ledger import Release
@@ -44,57 +45,55 @@ class _Tally(Struct):
     up_for_review: list[Item]
 
 
-class Summary(MindBase):
-    def status(self) -> Status:
-        """What the mind holds, its packs, and what is held or was edited here."""
-
-        def plan(transaction: Transaction) -> Status:
-            workspace = transaction.workspace
-            tallies = {kind.plural: self._tally(transaction, kind) for kind in KINDS}
-            return Status(
-                path=str(self.path),
-                counts={name: tally.count for name, tally in tallies.items()},
-                inherited={name: tally.inherited for name, tally in tallies.items()},
-                drafts=sum(tally.drafts for tally in tallies.values()),
-                episodes=_count_lines(self.folder.memory / "episodes.jsonl"),
-                packs=[installed.release for _, installed in sorted(workspace.ledger.packs.items())],
-                held=[
-                    Item(holdings.kind.name, holdings.local_id(original_id), "", held.others, held.detail)
-                    for holdings, original_id, held in waiting(workspace)
-                ],
-                edited=[item for tally in tallies.values() for item in tally.edited],
-                up_for_review=[item for tally in tallies.values() for item in tally.up_for_review],
-            )
-
-        return self._read(plan)
-
-    def _tally(self, transaction: Transaction, kind: Kind) -> _Tally:
-        path = self.folder.cache / f"status-{kind.plural}.json"
-        stamps = stamp(self.folder.records(kind)), stamp(self.folder.ledger)
-        with suppress(OSError, msgspec.DecodeError):
-            if (cached := msgspec.json.decode(path.read_bytes(), type=_Tally)).stamps == stamps:
-                return cached
+def status(context: Context) -> Status:
+    def plan(transaction: Transaction) -> Status:
         workspace = transaction.workspace
-        records = workspace.table(kind).records()
-        inherited = [record for record in records if record.inherited]
-        edited, locked = [], _locked_packs(workspace, kind) if inherited else set()
-        for record in inherited:
-            if record.origin and record.origin.pack in locked:
-                continue
-            source = supplier(workspace, kind, record)
-            detached = record.origin.detached if record.origin else ""
-            if why := ", ".join(source[0].edits(source[1], record)) if source else _DETACHED.get(detached):
-                edited.append(Item(kind.name, record.id, record.headline, (), why))
-        sunk = [
-            item_for(kind, record, reason=f"confidence {record.confidence:.2f}")
-            for record in records
-            if record.up_for_review and not record.resolved
-        ]
-        tally = _Tally(stamps, len(records), len(inherited), sum(record.draft for record in records), edited, sunk)
-        if len(records) >= _WORTH_CACHING:
-            with suppress(MindpackError):
-                write_atomically(path, msgspec.json.encode(tally), private=True)
-        return tally
+        tallies = {kind.plural: _tally(context, transaction, kind) for kind in KINDS}
+        return Status(
+            path=str(context.folder.path),
+            counts={name: tally.count for name, tally in tallies.items()},
+            inherited={name: tally.inherited for name, tally in tallies.items()},
+            drafts=sum(tally.drafts for tally in tallies.values()),
+            episodes=_count_lines(context.folder.memory / "episodes.jsonl"),
+            packs=[installed.release for _, installed in sorted(workspace.ledger.packs.items())],
+            held=[
+                Item(supply.kind.name, supply.local_id(original_id), "", held.others, held.detail)
+                for supply, original_id, held in waiting(workspace)
+            ],
+            edited=[item for tally in tallies.values() for item in tally.edited],
+            up_for_review=[item for tally in tallies.values() for item in tally.up_for_review],
+        )
+
+    return context.read(plan)
+
+
+def _tally(context: Context, transaction: Transaction, kind: Kind) -> _Tally:
+    path = context.folder.cache / f"status-{kind.plural}.json"
+    stamps = stamp(context.folder.records(kind)), stamp(context.folder.ledger)
+    with suppress(OSError, msgspec.DecodeError):
+        if (cached := msgspec.json.decode(path.read_bytes(), type=_Tally)).stamps == stamps:
+            return cached
+    workspace = transaction.workspace
+    records = workspace.table(kind).records()
+    inherited = [record for record in records if record.inherited]
+    edited, locked = [], _locked_packs(workspace, kind) if inherited else set()
+    for record in inherited:
+        if record.origin and record.origin.pack in locked:
+            continue
+        source = supplier(workspace, kind, record)
+        detached = record.origin.detached if record.origin else ""
+        if why := ", ".join(source[0].edits(source[1], record)) if source else _DETACHED.get(detached):
+            edited.append(Item(kind.name, record.id, record.headline, (), why))
+    sunk = [
+        item_for(kind, record, reason=f"confidence {record.confidence:.2f}")
+        for record in records
+        if record.up_for_review and not record.resolved
+    ]
+    tally = _Tally(stamps, len(records), len(inherited), sum(record.draft for record in records), edited, sunk)
+    if len(records) >= _WORTH_CACHING:
+        with suppress(MindpackError):
+            write_atomically(path, msgspec.json.encode(tally), private=True)
+    return tally
 
 
 _WORTH_CACHING = 1000
@@ -108,11 +107,11 @@ _DETACHED = {
 def _locked_packs(workspace: Workspace, kind: Kind) -> set[str]:
     """The licensed packs that were imported on another installation. Edits to their records can't be seen here."""
     locked = set()
-    for holdings in all_holdings(workspace, [kind]):
+    for supply in all_installed(workspace, [kind]):
         try:
-            workspace.base(holdings.release, kind)
+            workspace.base(supply.release, kind)
         except LicenseError:
-            locked.add(holdings.name)
+            locked.add(supply.name)
     return locked
 
 
@@ -121,3 +120,17 @@ def _count_lines(path: Path) -> int:
         return 0
     with touching(path, "read"), path.open("rb") as file:
         return sum(not line.isspace() for line in file)
+
+
+class Coverage(Struct, frozen=True):
+    #: How many records have each tag, most first.
+    domains: dict[str, int]
+    #: How many warnings are unresolved.
+    active_warnings: int
+
+
+def coverage(context: Context) -> Coverage:
+    knowledge = context.read(lambda transaction: transaction.workspace.knowledge())
+    live = {kind.name: [record for record in knowledge[kind] if not record.resolved] for kind in KINDS}
+    tags = Counter(tag.lower() for records in live.values() for record in records for tag in record.domain_tags)
+    return Coverage(dict(tags.most_common()), len(live["warning"]))

@@ -7,9 +7,13 @@ import click
 
 from mindpack.cli.packing import sealing_options, show_written, with_passphrase
 from mindpack.cli.views import say_difference
+from mindpack.mind import Mind
 from mindpack.source import build as sources
+from mindpack.source.diff import Diff
+from mindpack.source.diff import diff as compare
 from mindpack.terminal.command import command, mind_path
-from mindpack.terminal.output import brief, say, show
+from mindpack.terminal.output import say, show
+from mindpack.text.display import brief
 
 _MARKS = {"added": ("+ ", "good"), "removed": ("- ", "bad"), "changed": ("~ ", "warn")}
 
@@ -39,13 +43,15 @@ def diff(old: str, new: str | None) -> None:
 
     With A alone, show how it differs from the mind.
     """
-    show(sources.diff(old, new) if new else sources.Comparing(mind_path()).diff(old), _describe)
+    show(compare(old, new) if new else Mind(mind_path()).diff(old), _describe)
 
 
-def _describe(found: sources.Diff) -> None:
+def _describe(found: Diff) -> None:
     for change in found.changes:
         say(_MARKS[change.change], (change.id, "id"), f"  {change.kind}  {brief(change.title)}")
-        for name in change.after if change.change == "changed" else ():
+        if change.change != "changed":
+            continue
+        for name in change.after:
             if name == "search_terms":
                 say("  search_terms changed")
             else:

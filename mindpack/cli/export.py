@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from mindpack.cli.packing import sealing_options, show_written, with_passphrase
-from mindpack.packing.export import Exporting
-from mindpack.packing.selection import MIN_PROCEDURE_CONFIDENCE
+from mindpack.mind import Mind
+from mindpack.records.confidence import MIN_PROCEDURE_CONFIDENCE
 from mindpack.terminal.command import command, mind_path
 
 
@@ -33,4 +33,4 @@ def export(**given: Any) -> None:
 
     Episodes, confidences, counters and unknown fields never go in.
     """
-    show_written(with_passphrase(lambda passphrase: Exporting(mind_path()).export(passphrase=passphrase, **given)))
+    show_written(with_passphrase(lambda passphrase: Mind(mind_path()).export(passphrase=passphrase, **given)))

@@ -3,20 +3,20 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mindpack.cli.views import MOST, say_findings, say_more
+from mindpack.hosts.choosing import Skipped
+from mindpack.hosts.ingest import Ingested
+from mindpack.hosts.reconcile import Taken
+from mindpack.hosts.sync import Capsule, Synced
+from mindpack.hosts.targets import Fitted
+from mindpack.mind import Mind
 from mindpack.terminal.command import command, mind_path
-from mindpack.terminal.output import brief, count, counts, say, show, table
-
-if TYPE_CHECKING:
-    from mindpack.hosts.choosing import Skipped
-    from mindpack.hosts.ingest import Ingested
-    from mindpack.hosts.reconcile import Taken
-    from mindpack.hosts.sync import Capsule, Synced
-    from mindpack.hosts.targets import Fitted
+from mindpack.terminal.output import say, show, table
+from mindpack.text.display import brief, count, counts, some
 
 _STAYING = {
     "licensed": "from licensed packs",
@@ -37,16 +37,16 @@ def ingest(paths: tuple[str, ...], dry_run: bool, share: bool) -> None:
     In a folder, it reads what git tracks or would track. Any other file that you name gives private records.
     Reading a changed file again updates its records. Nothing is run, and no include is followed.
     """
-    from mindpack.hosts.ingest import Ingesting
 
-    show(Ingesting(mind_path()).ingest(paths, dry_run=dry_run, share=share), _describe_ingested)
+    show(Mind(mind_path()).ingest(paths, dry_run=dry_run, share=share), _describe_ingested)
 
 
 def _describe_ingested(report: "Ingested") -> None:
     source = brief(report.files[0]) if len(report.files) == 1 else count(len(report.files), "file")
     say(("Would add " if report.dry_run else "Added ", "good"), f"{counts(report.counts)} from {source}")
-    for name in report.files if len(report.files) > 1 else ():
-        say(f"  Read {brief(name, 300)}", (" (private)" if name in report.private else "", "warn"))
+    if len(report.files) > 1:
+        for name in report.files:
+            say(f"  Read {brief(name, 300)}", (" (private)" if name in report.private else "", "warn"))
     if report.private:
         say(
             ("Private: ", "warn"),
@@ -61,7 +61,7 @@ def _describe_ingested(report: "Ingested") -> None:
         if items and heading:
             say((f"{heading}: {len(items):,}", "bold"))
         shown = items if report.dry_run else items[:MOST]
-        table(([t.id, brief(t.title, 110) + f" ({t.note})" * bool(t.note)] for t in shown), indent="  ")
+        table(([t.id, brief(t.title, 110) + (f" ({t.note})" if t.note else "")] for t in shown), indent="  ")
         say_more(0 if report.dry_run else len(items))
 
     listed("", sorted(report.added, key=lambda taken: not taken.note))
@@ -119,9 +119,8 @@ def sync(check: bool, dry_run: bool, **given: Any) -> None:
     Once there are targets, they are refreshed whenever a pack or a record changes. The first sync, if it names none,
     takes agents-md, and claude too if a CLAUDE.md hides AGENTS.md.
     """
-    from mindpack.hosts.sync import Syncing
 
-    report = Syncing(mind_path()).sync(check=check or dry_run, **given)
+    report = Mind(mind_path()).sync(check=check or dry_run, **given)
     show(report, lambda report: _describe_synced(report, check or dry_run))
     if check and report.drift:
         sys.exit(4)
@@ -137,7 +136,7 @@ def _describe_synced(report: "Synced", planned: bool) -> None:
             say((f"Would be {change.action} " if planned else f"{change.action.capitalize()} ", "good"), change.path)
         if change.removed:
             taken = f"  {'Would take' if planned else 'Took'} out {len(change.removed):,}: "
-            say(taken, brief("; ".join(change.removed[:MOST]), 600), "; ..." * (len(change.removed) > MOST))
+            say(taken, brief(some(change.removed, MOST), 600))
         if change.copy and not planned:
             say(f"  The earlier file was saved as {change.copy}")
     for fitted in report.targets:
@@ -192,9 +191,8 @@ def capsule(**given: Any) -> None:
 
     For an agent that has no MCP or has lost its context. The text stands between REMOUNT_BEGIN and REMOUNT_END.
     """
-    from mindpack.hosts.sync import Syncing
 
-    show(Syncing(mind_path()).capsule(**given), _describe_capsule)
+    show(Mind(mind_path()).capsule(**given), _describe_capsule)
 
 
 def _describe_capsule(made: "Capsule") -> None:

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from mindpack.cli.outcomes import describe_import, dry_run_option, say_outcome, strategy_option
-from mindpack.merge.imports import Importing, Removed
+from mindpack.merge.imports import Removed
+from mindpack.mind import Mind
 from mindpack.terminal.command import command, mind_path
 from mindpack.terminal.output import say, show
 
@@ -22,12 +23,7 @@ from mindpack.terminal.output import say, show
 @click.option("--allow-downgrade", is_flag=True, help="Accept an older version than the one installed.")
 def import_pack(**given: Any) -> None:
     """Verify a pack and merge it into the mind, or update to it."""
-    mind = Importing(mind_path())
-    is_new = not mind.folder.exists()
-    report = mind.import_pack(**given)
-    if is_new and not report.dry_run:
-        report.notes.append(f"There was no mind, so one was made at {mind.path}")
-    show(report, describe_import)
+    show(Mind(mind_path()).import_pack(**given), describe_import)
 
 
 @command(example="mindpack remove acme/backend")
@@ -40,4 +36,4 @@ def remove(name: str, dry_run: bool) -> None:
         say(("Would remove " if dry_run else "Removed ", "good"), f"{report.name} {report.version}")
         say_outcome(report, report.notes)
 
-    show(Importing(mind_path()).remove(name, dry_run=dry_run), describe)
+    show(Mind(mind_path()).remove(name, dry_run=dry_run), describe)

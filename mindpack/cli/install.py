@@ -1,22 +1,19 @@
-"""install, update, outdated and audit, and the home of the other commands that talk to a registry."""
+"""install, update, outdated and audit."""
 
 import sys
 from typing import Any
 
 import click
 
-from mindpack.cli.outcomes import dry_run_option, say_outcome, strategy_option
+from mindpack.cli.outcomes import dry_run_option, registry_option, say_outcome, strategy_option
 from mindpack.cli.progress import progress_bars
-from mindpack.cli.publish import publish, revoke, yank
-from mindpack.cli.registries import login, registry, registry_option, search
 from mindpack.cli.views import say_findings
 from mindpack.errors import TrustError
-from mindpack.install.install import Remote
 from mindpack.install.results import Audit, Installed, Outdated
+from mindpack.mind import Mind
 from mindpack.terminal.command import command, mind_path, options
-from mindpack.terminal.output import brief, count, counts, say, show, table
-
-__all__ = ["audit", "install", "login", "outdated", "publish", "registry", "revoke", "search", "update", "yank"]
+from mindpack.terminal.output import say, show, table
+from mindpack.text.display import brief, count, counts
 
 _merging_options = options(
     strategy_option,
@@ -66,7 +63,7 @@ def _describe(report: Installed) -> None:
 def install(packs: tuple[str, ...], **given: Any) -> None:
     """Add packs from a registry, or install what the project's files name."""
     with progress_bars() as progress:
-        report = Remote(mind_path()).install(*packs, progress=progress, **given)
+        report = Mind(mind_path()).install(*packs, progress=progress, **given)
     show(report, _describe)
 
 
@@ -76,7 +73,7 @@ def install(packs: tuple[str, ...], **given: Any) -> None:
 def update(names: tuple[str, ...], **given: Any) -> None:
     """Move to the newest versions in range, and take out what was revoked."""
     with progress_bars() as progress:
-        report = Remote(mind_path()).update(*names, progress=progress, **given)
+        report = Mind(mind_path()).update(*names, progress=progress, **given)
     show(report, _describe)
 
 
@@ -91,7 +88,7 @@ def outdated() -> None:
         rows = [(p.name, p.current or "-", p.wanted or "-", p.latest or "-", p.range, p.status) for p in packs]
         table([("pack", "current", "wanted", "latest", "range", ""), *rows])
 
-    show(Remote(mind_path()).outdated(), describe, key="packs")
+    show(Mind(mind_path()).outdated(), describe, key="packs")
 
 
 @command(example="mindpack audit")
@@ -107,7 +104,7 @@ def audit() -> None:
         if report.ok:
             say(("Nothing is revoked", "good"), f". Checked {count(len(report.checked), 'release')} from registries.")
 
-    report = Remote(mind_path()).audit()
+    report = Mind(mind_path()).audit()
     show(report, describe)
     if not report.ok:
         sys.exit(TrustError.exit_code)

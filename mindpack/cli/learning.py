@@ -8,15 +8,17 @@ import click
 from mindpack.cli.views import MOST, say_fields, say_more
 from mindpack.errors import UsageError
 from mindpack.learning.consolidation import Consolidated
-from mindpack.learning.drafts import Approved, Learning
+from mindpack.learning.drafts import Approved
 from mindpack.learning.feedback import SIGNALS, Heard
 from mindpack.learning.memory import Learned, Moved
 from mindpack.learning.outcomes import Reflected
-from mindpack.learning.usage import RecordUse, Report
+from mindpack.learning.report import RecordUse, Report
+from mindpack.mind import Mind
 from mindpack.records.kinds import kind_of
 from mindpack.records.model import Record
 from mindpack.terminal.command import command, mind_path
-from mindpack.terminal.output import brief, count, say, show, table, wants_json
+from mindpack.terminal.output import say, show, table, wants_json
+from mindpack.text.display import brief, count
 
 _OUTCOMES = {"draft": "New draft", "new": "New", "reinforced": "Reinforced", "known": "Already known as"}
 
@@ -41,7 +43,7 @@ def reflect(used: tuple[str, ...], more_used: tuple[str, ...], **given: Any) -> 
     """Record how a task went, and move the confidence of what it used."""
     if more_used and not used:
         raise UsageError(f"{brief(more_used[0])!r} follows no option.", "Put ids after --used, and quote each text.")
-    show(Learning(mind_path()).reflect(used=(*used, *more_used) or None, **given), _describe_reflection)
+    show(Mind(mind_path()).reflect(used=(*used, *more_used) or None, **given), _describe_reflection)
 
 
 def _describe_reflection(result: Reflected) -> None:
@@ -69,7 +71,7 @@ def _say_changes(changes: Iterable[Moved]) -> None:
 
 
 def _title(title: str, inherited: bool) -> str:
-    return brief(title, 70) + " (inherited)" * inherited
+    return f"{brief(title, 70)} (inherited)" if inherited else brief(title, 70)
 
 
 def _say_learned(lessons: Iterable[Learned]) -> None:
@@ -97,7 +99,7 @@ def _say_notes(notes: Iterable[str]) -> None:
 @click.option("--task-type", help="For frustration or a correction with no task.")
 def feedback(**given: Any) -> None:
     """Tell the mind what a person thought of its work."""
-    show(Learning(mind_path()).feedback(**given), _describe_feedback)
+    show(Mind(mind_path()).feedback(**given), _describe_feedback)
 
 
 feedback.help = f"{feedback.help}\n\nSIGNAL is one of: {', '.join(SIGNALS)}."
@@ -116,6 +118,7 @@ def _describe_feedback(heard: Heard) -> None:
         if ids:
             say(f"  {title}: {', '.join(ids[:MOST])}")
             say_more(len(ids))
+    _say_notes(heard.notes)
 
 
 @command(example="mindpack consolidate --dry-run\nmindpack consolidate --scope task_type:code_debugging")
@@ -124,12 +127,14 @@ def _describe_feedback(heard: Heard) -> None:
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 def consolidate(**given: Any) -> None:
     """Turn what repeats in episodes and questions into drafts."""
-    show(Learning(mind_path()).consolidate(**given), _describe_consolidation)
+    show(Mind(mind_path()).consolidate(**given), _describe_consolidation)
 
 
 def _describe_consolidation(result: Consolidated) -> None:
     changed = result.drafts or result.reinforced
-    ending = " Nothing new to learn." if not changed else " A dry run, so none of this was saved:" * result.dry_run
+    ending = " A dry run, so none of this was saved:" if result.dry_run else ""
+    if not changed:
+        ending = " Nothing new to learn."
     say(f"Read {count(result.episodes, 'episode')} and {count(result.questions, 'question')}.{ending}")
     for lessons in (result.drafts, result.reinforced, result.known):
         _say_learned(lessons[:MOST])
@@ -147,7 +152,7 @@ def approve(ids: tuple[str, ...], kind: str | None) -> None:
 
     A draft may quote private work. Read it, and `mindpack edit` it if need be, before you approve it.
     """
-    mind = Learning(mind_path())
+    mind = Mind(mind_path())
     if ids:
         show(mind.approve(ids, kind=kind), _describe_approval)
     else:
@@ -180,7 +185,7 @@ def _describe_drafts(drafts: list[Record]) -> None:
 @click.option("--period", default="all", show_default=True, help="all, week, month, or days as in 30d.")
 def report(period: str) -> None:
     """Show which packs and records helped, misled or sat idle."""
-    show(Learning(mind_path()).report(period, limit=None if wants_json() else MOST), _describe_report)
+    show(Mind(mind_path()).report(period, limit=None if wants_json() else MOST), _describe_report)
 
 
 def _describe_report(found: Report) -> None:

@@ -3,7 +3,7 @@
 import shutil
 import textwrap
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,14 +12,15 @@ from mindpack.cli.packing import describe_written, sealing_options, with_passphr
 from mindpack.cli.progress import progress_bars
 from mindpack.cli.views import MOST, flags, say_field, say_more
 from mindpack.errors import NotFoundError
-from mindpack.library.query import LIBRARY_NAME, MOST_RESULTS, Library
+from mindpack.library.build.build import LibraryBuilt, build_library
+from mindpack.library.install import LIBRARY_NAME
+from mindpack.library.query import MOST_RESULTS
+from mindpack.mind import Mind
 from mindpack.records.kinds import WARNING, Data
 from mindpack.records.model import Warning
 from mindpack.terminal.command import group, mind_path, options
-from mindpack.terminal.output import brief, count, say, show
-
-if TYPE_CHECKING:
-    from mindpack.library.build.build import LibraryBuilt
+from mindpack.terminal.output import say, show
+from mindpack.text.display import brief, count
 
 _GET_IT = "Get it with: mindpack library install"
 
@@ -34,11 +35,7 @@ def library() -> None:
 @dry_run_option
 def install(strategy: str, dry_run: bool) -> None:
     """Put the core that ships with mindpack in the mind. It needs no network."""
-    mind = Library(mind_path())
-    is_new = not mind.folder.exists()
-    report = mind.install_library(strategy=strategy, dry_run=dry_run)
-    if is_new and not dry_run:
-        report.notes.append(f"There was no mind, so one was made at {mind.path}")
+    report = Mind(mind_path()).install_library(strategy=strategy, dry_run=dry_run)
     if report.added and not dry_run:
         report.notes.append('Try: mindpack library query "I\'m writing a database migration"')
     show(report, describe_import)
@@ -65,7 +62,7 @@ query_options: Callable[[Any], Any] = options(
 @query_options
 def query(text: tuple[str, ...], **given: Any) -> None:
     """Show the failure modes that matter for a task, with causes and fixes."""
-    mind = Library(mind_path())
+    mind = Mind(mind_path())
     if not mind.folder.exists():
         raise NotFoundError(f"There is no mind at {mind.path}, and so no failure-mode library.", _GET_IT)
     found, installed = mind.failure_modes(" ".join(text), **given), mind.has_library()
@@ -126,7 +123,6 @@ def build(**given: Any) -> None:
 
     VERSION is the year and the month, as in 2027.1.
     """
-    from mindpack.library.build.build import build_library
 
     def run(passphrase: str | None) -> "LibraryBuilt":
         with progress_bars(log=True) as progress:

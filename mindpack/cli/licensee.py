@@ -5,15 +5,17 @@ from typing import Any
 
 import click
 
-from mindpack.cli import vendor as vending
+from mindpack.cli import vendor
 from mindpack.cli.library import as_data, query_options, say_failure_mode
 from mindpack.cli.views import say_fields
 from mindpack.errors import UsageError
-from mindpack.licensing import licensee as licensing
-from mindpack.licensing.contribute import Contributing, Contribution
+from mindpack.licensing import licensee
+from mindpack.licensing.contribute import Contribution
+from mindpack.mind import Mind
 from mindpack.records.model import Warning
 from mindpack.terminal.command import command, group, mind_path
-from mindpack.terminal.output import brief, count, interactive, say, show, wants_json
+from mindpack.terminal.output import interactive, say, show, wants_json
+from mindpack.text.display import brief, count
 
 _vendor_option = click.option("--vendor", metavar="NAMESPACE", help="Which one, if you have licences from several.")
 
@@ -23,7 +25,7 @@ def license() -> None:
     """Use licensed packs, or sell them by subscription."""
 
 
-for _command in (vending.issue, vending.renew, vending.list_issued, vending.cancel, vending.grant, vending.community):
+for _command in (vendor.issue, vendor.renew, vendor.list_issued, vendor.cancel, vendor.grant, vendor.community):
     license.add_command(_command)
 
 
@@ -34,12 +36,12 @@ def request() -> None:
     It holds two public keys, and nothing about you or this machine.
     """
 
-    def describe(made: licensing.LicenseRequest) -> None:
+    def describe(made: licensee.LicenseRequest) -> None:
         say(made.request)
         if interactive():
             say("Send that line to the vendor. Then run: mindpack license activate FILE", err=True)
 
-    show(licensing.request_license(), describe)
+    show(licensee.request_license(), describe)
 
 
 @license.command(example="mindpack license activate acme.license", mind=False)
@@ -47,9 +49,9 @@ def request() -> None:
 def activate(path: str) -> None:
     """Store a licence or a grant that a vendor made for this installation."""
 
-    def describe(done: licensing.Activated) -> None:
+    def describe(done: licensee.Activated) -> None:
         if done.license:
-            vending.say_license("Activated", done.license)
+            vendor.say_license("Activated", done.license)
             if done.license.registry and done.license.state == "active":
                 say(("Get its pack with: ", "dim"), f"mindpack install {done.license.packs[0]}")
         else:
@@ -58,14 +60,14 @@ def activate(path: str) -> None:
         for note in done.notes:
             say(note)
 
-    show(licensing.activate_license(path), describe)
+    show(licensee.activate_license(path), describe)
 
 
 @license.command(example="mindpack license deactivate 3f9c0a71d2b84e65", mind=False)
 @click.argument("license_id", metavar="ID")
 def deactivate(license_id: str) -> None:
     """Forget a licence on this installation. What was imported stays."""
-    show(licensing.deactivate_license(license_id), lambda info: say(("Forgot ", "good"), f"licence {info.id}"))
+    show(licensee.deactivate_license(license_id), lambda info: say(("Forgot ", "good"), f"licence {info.id}"))
 
 
 @license.command(example="mindpack license status", mind=False)
@@ -73,16 +75,16 @@ def deactivate(license_id: str) -> None:
 def status(offline: bool) -> None:
     """Show this installation's licences."""
 
-    def describe(found: licensing.LicenseStatus) -> None:
+    def describe(found: licensee.LicenseStatus) -> None:
         say(f"This is installation {found.installation}.")
         for info in found.licenses:
-            vending.say_license("", info)
+            vendor.say_license("", info)
         if not found.licenses:
             say("It has no licence. To get one, send a vendor the output of: mindpack license request")
         for note in found.notes:
             say((note, "warn"))
 
-    show(licensing.license_status(offline=offline), describe)
+    show(licensee.license_status(offline=offline), describe)
 
 
 @license.command(example='mindpack license query "I\'m writing a database migration"', mind=False)
@@ -93,7 +95,7 @@ def query(text: tuple[str, ...], **given: Any) -> None:
 
     TEXT is sent to that registry, which answers from its newest releases.
     """
-    found: list[Warning] = licensing.hosted_failure_modes(" ".join(text), **given)
+    found: list[Warning] = licensee.hosted_failure_modes(" ".join(text), **given)
 
     def describe(_: object) -> None:
         for place, record in enumerate(found, 1):
@@ -139,7 +141,7 @@ def contribute(ids: tuple[str, ...], yes: bool, dry_run: bool, **given: Any) -> 
         else:
             say("Nothing was sent.")
 
-    show(Contributing(mind_path()).contribute(*ids, confirm=confirm, **given), describe)
+    show(Mind(mind_path()).contribute(*ids, confirm=confirm, **given), describe)
 
 
 def _say_offer(offer: Contribution) -> None:

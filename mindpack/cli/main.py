@@ -13,11 +13,16 @@ SECTIONS = {
         "export": "export",
         "verify": "verify inspect",
         "imports": "import remove",
-        "conflicts": "conflicts resolve log undo prune",
+        "conflicts": "conflicts resolve",
+        "history": "log undo prune",
         "build": "build unpack diff",
     },
     "Keys": {"keys": "key trust"},
-    "Registries": {"install": "registry login publish search install update outdated audit yank revoke"},
+    "Registries": {
+        "registries": "registry login search",
+        "install": "install update outdated audit",
+        "publish": "publish yank revoke",
+    },
     "Agents": {
         "recall": "recall",
         "learning": "reflect feedback consolidate approve report",

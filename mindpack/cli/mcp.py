@@ -38,11 +38,11 @@ def mcp(allow_export: bool, key: str | None, strategies: tuple[str, ...], projec
     from mindpack.mcp.bounds import Bounds
     from mindpack.mcp.server import build_server
     from mindpack.mcp.session import Session
-    from mindpack.merge.outcome import strategy_named
+    from mindpack.merge.strategies import strategy_named
     from mindpack.store.folder import MindFolder
 
     folder, home = MindFolder.find(mind_path()), find_home(None)
-    allowed = tuple(map(strategy_named, strategies))
+    allowed = tuple(strategy_named(name).name for name in strategies)
     key = _signing_key(key, home) if allow_export else None
     bounds = Bounds(Path(project).absolute() if project else folder.project, home, allow_export, key, allowed)
     build_server(Session(folder, bounds)).run("stdio")

@@ -1,16 +1,16 @@
 """The strategy option, and the account of what a merge did."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mindpack.cli.views import MOST, say_findings, say_more
-from mindpack.merge.outcome import STRATEGIES, Outcome
-from mindpack.terminal.output import brief, counts, say
-
-if TYPE_CHECKING:
-    from mindpack.merge.imports import Imported
+from mindpack.merge.imports import Imported
+from mindpack.merge.outcome import Outcome
+from mindpack.merge.strategies import STRATEGIES
+from mindpack.terminal.output import say
+from mindpack.text.display import brief, counts
 
 _SECTIONS = {
     "added": "Added",
@@ -27,7 +27,7 @@ _SECTIONS = {
 
 strategy_option: Callable[[Any], Any] = click.option(
     "--strategy",
-    type=click.Choice(STRATEGIES, case_sensitive=False),
+    type=click.Choice(list(STRATEGIES), case_sensitive=False),
     default="keep-local",
     show_default=True,
     help="What to do when an incoming record conflicts with one here.",
@@ -65,3 +65,8 @@ def describe_import(report: "Imported") -> None:
     say(f"  inherited  {counts(report.counts) + ', at confidence 0.50' if report.added else 'nothing new'}")
     say_findings(report.findings)
     say_outcome(report, report.notes)
+
+
+registry_option: Callable[[Any], Any] = click.option(
+    "--registry", metavar="ALIAS", help="The registry to use, if there are several."
+)

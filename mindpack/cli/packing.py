@@ -12,7 +12,8 @@ from mindpack.packing.selection import REASONS
 from mindpack.packing.write import Written
 from mindpack.signing.keys import PassphraseError
 from mindpack.terminal.command import options
-from mindpack.terminal.output import count, counts, interactive, say, show
+from mindpack.terminal.output import interactive, say, show
+from mindpack.text.display import count, counts, some
 
 T = TypeVar("T")
 
@@ -55,7 +56,7 @@ def describe_written(written: Written) -> None:
         say("It is encrypted. Its key is in MINDPACK_HOME/release-keys: back that folder up.")
     for reason, number in Counter(record.reason for record in written.left_out).items():
         ids = [record.id for record in written.left_out if record.reason == reason]
-        say(f"Left out {count(number, 'record')} {REASONS[reason]}: {', '.join(ids[:5])}{', ...' * (number > 5)}")
+        say(f"Left out {count(number, 'record')} {REASONS[reason]}: {some(ids)}")
     say_findings(written.findings)
     if any(finding.category == "takeover" for finding in written.findings):
         say("Importers will hold for review the records that look like attempts to take over an agent.")

@@ -7,11 +7,13 @@ import click
 
 from mindpack.cli.views import flags
 from mindpack.files import decode_text
+from mindpack.mind import Mind
 from mindpack.procedures.drawing import move_text
-from mindpack.procedures.replay import FORMATS, Drawn, Procedures, Replayed
+from mindpack.procedures.replay import FORMATS, Drawn, Replayed
 from mindpack.records.graph import Problem
 from mindpack.terminal.command import group, mind_path
-from mindpack.terminal.output import brief, count, say, show
+from mindpack.terminal.output import say, show
+from mindpack.text.display import brief, count
 
 
 @group(example='mindpack procedure show P001\nmindpack procedure replay P001 "tests pass"')
@@ -25,7 +27,7 @@ def procedure() -> None:
 @click.option("--mermaid", is_flag=True, help="The same as --format mermaid.")
 def show_procedure(procedure_id: str, format: str, mermaid: bool) -> None:
     """Draw a procedure, given its id or name."""
-    show(Procedures(mind_path()).draw(procedure_id, "mermaid" if mermaid else format), _describe_drawn)
+    show(Mind(mind_path()).draw(procedure_id, "mermaid" if mermaid else format), _describe_drawn)
 
 
 def _describe_drawn(drawn: Drawn) -> None:
@@ -54,11 +56,12 @@ def replay(procedure_id: str, events: tuple[str, ...], more: tuple[str, ...], fi
     """
     lines = decode_text(file.read(), "The file of events").splitlines() if file else []
     given = [*events, *more, *(line.strip() for line in lines if line.strip())]
-    show(Procedures(mind_path()).replay(procedure_id, given), _describe_replayed)
+    show(Mind(mind_path()).replay(procedure_id, given), _describe_replayed)
 
 
 def _describe_replayed(replayed: Replayed) -> None:
-    say((replayed.id, "id"), " ", (brief(replayed.name), "bold"), (" (inherited)" * replayed.inherited, "warn"))
+    mark = " (inherited)" if replayed.inherited else ""
+    say((replayed.id, "id"), " ", (brief(replayed.name), "bold"), (mark, "warn"))
     for number, turn in enumerate(replayed.turns, 1):
         result = (f"-> {brief(turn.move.to)}", "good") if turn.move else ("no move", "dim")
         say(f"  {number}. {brief(turn.event, 60)}  ", result)
@@ -77,7 +80,7 @@ def _describe_replayed(replayed: Replayed) -> None:
 @procedure.command(example="mindpack procedure check")
 def check() -> None:
     """Find missing targets, unreachable steps and steps with no way on. Exits 1 if there are any."""
-    found = Procedures(mind_path()).procedure_problems()
+    found = Mind(mind_path()).procedure_problems()
     show(found, _describe_problems, key="problems")
     if any(found.values()):
         sys.exit(1)

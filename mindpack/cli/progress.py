@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
-from mindpack.terminal.output import brief, inert, say
+from mindpack.terminal.output import say
+from mindpack.text.display import brief, inert
 
 
 @contextmanager

@@ -1,12 +1,12 @@
-"""publish, yank, revoke and registry handover."""
+"""publish, yank and revoke."""
 
 from typing import Any
 
 import click
 
+from mindpack.cli.outcomes import registry_option
 from mindpack.cli.packing import allow_option, key_option, with_passphrase
 from mindpack.cli.progress import progress_bars
-from mindpack.cli.registries import registry, registry_option
 from mindpack.cli.views import MOST, say_findings, say_more
 from mindpack.remote import publish as publishing
 from mindpack.terminal.command import command, mind_path
@@ -66,21 +66,3 @@ def revoke(**given: Any) -> None:
         say("Wherever it is installed, `mindpack audit` now fails until `mindpack update` takes its records out.")
 
     show(with_passphrase(lambda phrase: publishing.revoke(**given, passphrase=phrase, mind=mind_path())), describe)
-
-
-@registry.command(example="mindpack key new next\nmindpack registry handover acme next --key default")
-@click.argument("namespace")
-@click.argument("successor", metavar="NEW_KEY")
-@registry_option
-@key_option
-def handover(**given: Any) -> None:
-    """Hand a namespace on to a new key, with a statement signed by its current one.
-
-    NEW_KEY is the name of one of your keys, a public key's file, or its line.
-    """
-
-    def describe(done: publishing.HandedOver) -> None:
-        say(("Handed over ", "good"), f"'{done.namespace}' from {done.previous} to {done.successor}")
-        say("Sign its packs with the new key from now on. Clients follow by themselves.")
-
-    show(with_passphrase(lambda phrase: publishing.hand_over(**given, passphrase=phrase, mind=mind_path())), describe)

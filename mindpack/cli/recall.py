@@ -5,24 +5,26 @@ from typing import Any
 import click
 
 from mindpack.cli.views import say_field
-from mindpack.recall.recall import BUDGET, LIMIT, Recalling
+from mindpack.defaults import RECALL_BYTES, RECALL_LIMIT
+from mindpack.mind import Mind
 from mindpack.recall.results import Recalled
 from mindpack.records.text import field_text
 from mindpack.terminal.command import command, mind_path
-from mindpack.terminal.output import brief, say, show
+from mindpack.terminal.output import say, show
+from mindpack.text.display import brief
 
 
 @command(example='mindpack recall "add an index to the orders table"\nmindpack recall retries --mistakes --json')
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option("--task-type", help="Also bring up the warnings and procedures for this type, such as code_debugging.")
 @click.option("--tag", "tags", multiple=True, help="A domain that the task is in. Repeatable.")
-@click.option("--limit", type=int, default=LIMIT, show_default=True, help="The most results of each kind.")
-@click.option("--budget", type=int, default=BUDGET, show_default=True, help="The most bytes of results.")
+@click.option("--limit", type=int, default=RECALL_LIMIT, show_default=True, help="The most results of each kind.")
+@click.option("--budget", type=int, default=RECALL_BYTES, show_default=True, help="The most bytes of results.")
 @click.option("--min-confidence", type=float, help="Warnings are shown regardless. Default: 0.4, for facts and drafts.")
 @click.option("--mistakes", is_flag=True, help="Only warnings, anti-patterns and episodes that went wrong.")
 def recall(words: tuple[str, ...], **given: Any) -> None:
     """Show what the mind knows that bears on a task."""
-    mind = Recalling(mind_path())
+    mind = Mind(mind_path())
     show(mind.recall(" ".join(words), **given), _describe, key="results")
     for problem in mind.skipped_lines():
         say(("note: ", "warn"), problem, err=True)

@@ -6,13 +6,17 @@ from typing import Any
 import click
 
 from mindpack.cli.views import flags, say_field, say_fields
-from mindpack.editing.records import Created, Records, Shown
+from mindpack.editing.records import Created, Forgotten, Shown
 from mindpack.errors import MindpackError, UsageError
+from mindpack.mind import Mind
+from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.kinds import KINDS, Data, Kind, kind_named, kind_of
-from mindpack.records.model import STATED_CONFIDENCE, Record
+from mindpack.records.model import Record
+from mindpack.source.toml import parse_record, render_record
 from mindpack.store.folder import MindFolder
 from mindpack.terminal.command import Command, command, group, mind_path, options
-from mindpack.terminal.output import brief, interactive, print_json, say, show, table, wants_json
+from mindpack.terminal.output import interactive, print_json, say, show, table, wants_json
+from mindpack.text.display import brief
 
 #: Each field that can be typed: its flags, and its help. A list's flag is repeated.
 _FIELDS = {
@@ -55,7 +59,9 @@ def _field_options(kinds: tuple[Kind, ...]) -> Callable[[Any], Any]:
             if any(_own_name(kind, name) in kind.portable for kind in kinds):
                 metavar = "N" if name == "severity" else "TEXT"
                 made.append(
-                    click.option(*flags_, name, multiple=many, metavar=metavar, help=text + " Repeatable." * many)
+                    click.option(
+                        *flags_, name, multiple=many, metavar=metavar, help=f"{text} Repeatable." if many else text
+                    )
                 )
     return options(*made)
 
@@ -81,8 +87,8 @@ def _typed(kind: Kind, given: Data) -> Data:
     }
 
 
-def _notes(mind: Records) -> list[str]:
-    return [f"\n{note}" for note in mind.notes]
+def _show_changed(verb: str, record: Record, notes: list[str]) -> None:
+    show(_summary(record) | {"notes": notes}, lambda _: say(verb, (record.id, "id"), *(f"\n{note}" for note in notes)))
 
 
 def _summary(record: Record) -> Data:
@@ -101,7 +107,7 @@ def init(foundation: bool) -> None:
         if made.foundational:
             say(f"Added {made.foundational} foundational records.")
 
-    show(Records(MindFolder.find(mind_path(), upward=False)).init(foundation=foundation), describe)
+    show(Mind(MindFolder.find(mind_path(), upward=False)).init(foundation=foundation), describe)
 
 
 @command("list", example="mindpack list warnings --tag database")
@@ -111,7 +117,7 @@ def init(foundation: bool) -> None:
 @click.option("--tag", help="Only those with this tag.")
 def list_records(kinds: tuple[str, ...], more_kinds: tuple[str, ...], pack: str | None, tag: str | None) -> None:
     """List the mind's records."""
-    records = Records(mind_path()).records(kinds + more_kinds, pack=pack, tag=tag)
+    records = Mind(mind_path()).records(kinds + more_kinds, pack=pack, tag=tag)
     if wants_json():
         print_json({"records": list(map(_summary, records))})
     elif not records:
@@ -133,7 +139,7 @@ def list_records(kinds: tuple[str, ...], more_kinds: tuple[str, ...], pack: str 
 @_kind_option
 def show_record(record_id: str, kind: str | None) -> None:
     """Show one record in full."""
-    shown = Records(mind_path()).show(record_id, kind=kind)
+    shown = Mind(mind_path()).show(record_id, kind=kind)
     if wants_json():
         print_json(shown.data | _summary(shown.record) | {"also_from": shown.also_from})
     else:
@@ -141,7 +147,7 @@ def show_record(record_id: str, kind: str | None) -> None:
 
 
 def _describe(shown: Shown) -> None:
-    record, kind = shown.record, kind_named(shown.kind)
+    record, kind = shown.record.in_effect(), kind_named(shown.kind)
     say((record.id, "id"), f"  {kind.name}", (f"  [{marks}]" if (marks := flags(record)) else "", "warn"))
     say_fields({name: getattr(record, name) for name in kind.content_fields if name != "search_terms"})
     say_fields({"confidence": record.confidence, "conflicts with": record.conflicts_with, "also from": shown.also_from})
@@ -164,8 +170,9 @@ def _adder(kind: Kind) -> None:
     @click.option("--confidence", type=float, default=STATED_CONFIDENCE, show_default=True)
     def add_record(headline: str | None, record_id: str | None, confidence: float, **given: Any) -> None:
         fields = ({kind.headline_field: headline} if headline else {}) | _typed(kind, given)
-        record = Records(mind_path()).add(kind.name, id=record_id, confidence=confidence, **fields)
-        show(_summary(record), lambda _: say(f"Added {kind.name} ", (record.id, "id")))
+        notes: list[str] = []
+        record = Mind(mind_path(), on_note=notes.append).add(kind.name, id=record_id, confidence=confidence, **fields)
+        _show_changed(f"Added {kind.name} ", record, notes)
 
 
 for _kind in KINDS:
@@ -183,17 +190,15 @@ def edit(record_id: str, kind: str | None, **given: Any) -> None:
 
     A list's flags replace the whole list, and an empty text clears a field.
     """
-    mind = Records(mind_path())
+    notes: list[str] = []
+    mind = Mind(mind_path(), on_note=notes.append)
     shown = mind.show(record_id, kind=kind)
     fields = _typed(kind_named(shown.kind), given) or _from_editor(shown)
     record = mind.edit(shown.record.id, kind=shown.kind, **fields)
-    changed = record != shown.record
-    show(_summary(record), lambda _: say("Edited " if changed else "No change to ", (record.id, "id"), *_notes(mind)))
+    _show_changed("No change to " if record == shown.record else "Edited ", record, notes)
 
 
 def _from_editor(shown: Shown) -> Data:
-    from mindpack.source.toml import parse_record, render_record
-
     if not interactive():
         raise UsageError("No field was given.", "Name one, as in --rationale TEXT. See: mindpack edit --help")
     kind, text = kind_named(shown.kind), render_record(shown.record)
@@ -215,8 +220,10 @@ def _from_editor(shown: Shown) -> Data:
 @_kind_option
 def forget(record_id: str, kind: str | None) -> None:
     """Archive a record. Updates of its pack won't bring it back."""
-    mind = Records(mind_path())
-    item = mind.forget(record_id, kind=kind)
-    show(
-        item, lambda _: say(f"Forgot {item.kind} ", (item.id, "id"), ". `mindpack undo` brings it back.", *_notes(mind))
-    )
+
+    def describe(item: Forgotten) -> None:
+        say(f"Forgot {item.kind} ", (item.id, "id"), ". `mindpack undo` brings it back.")
+        for note in item.notes:
+            say(note)
+
+    show(Mind(mind_path()).forget(record_id, kind=kind), describe)

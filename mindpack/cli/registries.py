@@ -1,19 +1,19 @@
 """registry, login and search."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
 
+from mindpack.cli.outcomes import registry_option
+from mindpack.cli.packing import key_option, with_passphrase
 from mindpack.errors import UsageError
 from mindpack.remote import registries
+from mindpack.remote.accounts import token_in_environment
+from mindpack.remote.publish import HandedOver, hand_over
 from mindpack.terminal.command import command, group, mind_path
-from mindpack.terminal.output import brief, counts, interactive, say, show, table
-
-registry_option: Callable[[Any], Any] = click.option(
-    "--registry", metavar="ALIAS", help="The registry to use, if there are several."
-)
+from mindpack.terminal.output import interactive, say, show, table
+from mindpack.text.display import brief, counts
 
 
 @group(example="mindpack registry add team https://packs.example.com --root sha256:4f1c...\nmindpack registry list")
@@ -29,7 +29,7 @@ def add(alias: str, url: str, root: str) -> None:
     """Check a registry's root against its fingerprint, and remember it."""
 
     def describe(added: registries.AddedRegistry) -> None:
-        say(("Added ", "good"), f"{added.alias}, {added.url}." + " Its root matches." * added.verified)
+        say(("Added ", "good"), f"{added.alias}, {added.url}.", " Its root matches." if added.verified else "")
         for note in added.notes:
             say(note)
 
@@ -85,8 +85,6 @@ def login(alias: str) -> None:
 
     The token comes from MINDPACK_TOKEN, a prompt, or standard input.
     """
-    from mindpack.remote.accounts import token_in_environment
-
     url = registries.registry_url(alias, mind=mind_path())
     if token := token_in_environment(url):
         say(f"Using MINDPACK_TOKEN for {url}", err=True)
@@ -115,7 +113,12 @@ def search(text: tuple[str, ...], registry: str | None, limit: int) -> None:
     def describe(found: registries.Search) -> None:
         several = len({hit.registry for hit in found.results}) > 1
         table(
-            (hit.name, hit.version, *[hit.registry] * several, counts(hit.counts), brief(hit.description, 70))
+            (
+                hit.name,
+                f"{hit.version} at {hit.registry}" if several else hit.version,
+                counts(hit.counts),
+                brief(hit.description, 70),
+            )
             for hit in found.results
         )
         if found.more or not found.results:
@@ -123,4 +126,22 @@ def search(text: tuple[str, ...], registry: str | None, limit: int) -> None:
         for note in found.notes:
             say(("warning: ", "warn"), note, err=True)
 
-    show(registries.search(" ".join(text), registry=registry, limit=limit, mind=mind_path()), describe)
+    show(registries.search_packs(" ".join(text), registry=registry, limit=limit, mind=mind_path()), describe)
+
+
+@registry.command(example="mindpack key new next\nmindpack registry handover acme next --key default")
+@click.argument("namespace")
+@click.argument("successor", metavar="NEW_KEY")
+@registry_option
+@key_option
+def handover(**given: Any) -> None:
+    """Hand a namespace on to a new key, with a statement signed by its current one.
+
+    NEW_KEY is the name of one of your keys, a public key's file, or its line.
+    """
+
+    def describe(done: HandedOver) -> None:
+        say(("Handed over ", "good"), f"'{done.namespace}' from {done.previous} to {done.successor}")
+        say("Sign its packs with the new key from now on. Clients follow by themselves.")
+
+    show(with_passphrase(lambda phrase: hand_over(**given, passphrase=phrase, mind=mind_path())), describe)

@@ -1,15 +1,17 @@
 """status."""
 
 from mindpack.cli.views import MOST, say_more
-from mindpack.status import Status, Summary
+from mindpack.mind import Mind
+from mindpack.status import Status
 from mindpack.terminal.command import command, mind_path
-from mindpack.terminal.output import brief, count, counts, say, show, table
+from mindpack.terminal.output import say, show, table
+from mindpack.text.display import brief, count, counts
 
 
 @command(example="mindpack status")
 def status() -> None:
     """Show what the mind holds, its packs, and what is held or edited."""
-    show(Summary(mind_path()).status(), _describe)
+    show(Mind(mind_path()).status(), _describe)
 
 
 def _describe(found: Status) -> None:

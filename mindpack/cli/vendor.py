@@ -1,22 +1,21 @@
 """A vendor's commands under `license`: issue, renew, list, cancel, grant and community."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
+from mindpack.cli.outcomes import registry_option
 from mindpack.cli.packing import key_option, with_passphrase
-from mindpack.cli.registries import registry_option
 from mindpack.cli.views import MOST, say_fields, say_findings
-from mindpack.licensing import vendor as vending
+from mindpack.licensing import vendor
+from mindpack.licensing.community import CommunityRelease, Review, approve_patterns, reject_patterns, review_patterns
 from mindpack.licensing.licensee import LicenseInfo
 from mindpack.licensing.patterns import QUORUM
 from mindpack.licensing.terms import TIERS
 from mindpack.terminal.command import command, group, mind_path, options
-from mindpack.terminal.output import brief, count, say, show, table
-
-if TYPE_CHECKING:
-    from mindpack.licensing.community import Approved, Review
+from mindpack.terminal.output import say, show, table
+from mindpack.text.display import brief, count, some
 
 T = TypeVar("T")
 
@@ -35,7 +34,7 @@ _term_options = options(
 def say_license(verb: str, info: LicenseInfo) -> None:
     state = (info.state, "good" if info.state == "active" else "warn")
     say((f"{verb} licence " if verb else "Licence ", "good"), (info.id, "id"), f", {info.tier.title()}, ", state)
-    shown = ", ".join(info.installations[:MOST]) + ", ..." * (len(info.installations) > MOST)
+    shown = some(info.installations, MOST)
     say_fields(
         {
             "licensee": info.licensee,
@@ -73,7 +72,7 @@ def issue(**given: Any) -> None:
         say_license("Issued", info)
         say(f"Send {info.path} to the licensee, who runs `mindpack license activate` on it.")
 
-    show(_signing(vending.issue_license, given), describe)
+    show(_signing(vendor.issue_license, given), describe)
 
 
 @command(
@@ -99,7 +98,7 @@ def renew(**given: Any) -> None:
         )
         say(f"{known} {info.path}.")
 
-    show(_signing(vending.renew_license, given), describe)
+    show(_signing(vendor.renew_license, given), describe)
 
 
 @command("list", example="mindpack license list", mind=False)
@@ -116,7 +115,7 @@ def list_issued() -> None:
         else:
             say("No licence was issued here. For those that you hold, run: mindpack license status")
 
-    show(vending.list_licenses(), describe, key="licenses")
+    show(vendor.list_licenses(), describe, key="licenses")
 
 
 @command(example="mindpack license cancel 3f9c0a71", mind=False)
@@ -129,7 +128,7 @@ def cancel(**given: Any) -> None:
         say(("Cancelled ", "good"), f"licence {info.id} of {info.licensee}.")
         say("It gets no more keys or answers. What its installations have decrypted stays with them.")
 
-    show(_signing(vending.cancel_license, given), describe)
+    show(_signing(vendor.cancel_license, given), describe)
 
 
 @command(example="mindpack license grant 3f9c0a71 modes-2027.1.mindpack -o january.grant", mind=False)
@@ -140,12 +139,12 @@ def cancel(**given: Any) -> None:
 def grant(**given: Any) -> None:
     """Vendor: write releases' keys to a file, for machines with no network."""
 
-    def describe(done: vending.Granted) -> None:
+    def describe(done: vendor.Granted) -> None:
         whom = f"{count(len(done.installations), 'installation')} of {done.licensee}"
         say(("Granted ", "good"), f"{', '.join(done.releases)} to {whom}")
         say(f"Send {done.path} with the pack. The licensee runs `mindpack license activate` on it, then `import`.")
 
-    show(_signing(vending.grant_releases, given), describe)
+    show(_signing(vendor.grant_releases, given), describe)
 
 
 @group(example="mindpack license community review acme", mind=False)
@@ -158,7 +157,6 @@ def community() -> None:
 @registry_option
 def review(**given: Any) -> None:
     """Show the patterns that three different licensees have sent."""
-    from mindpack.licensing.community import review_patterns
 
     def describe(found: "Review") -> None:
         for place, candidate in enumerate(found.candidates, 1):
@@ -185,9 +183,8 @@ def review(**given: Any) -> None:
 @key_option
 def approve(**given: Any) -> None:
     """Sign wordings into NAMESPACE/community, and publish it."""
-    from mindpack.licensing.community import approve_patterns
 
-    def describe(done: "Approved") -> None:
+    def describe(done: "CommunityRelease") -> None:
         say(
             ("Published ", "good"),
             f"{done.name} {done.version}: {count(done.total, 'pattern')}, {len(done.records)} new",
@@ -203,7 +200,5 @@ def approve(**given: Any) -> None:
 @registry_option
 def reject(**given: Any) -> None:
     """Drop candidates for good, each named by one of its wordings."""
-    from mindpack.licensing.community import reject_patterns
-
     rejected = reject_patterns(**given, mind=mind_path())
     show(rejected, lambda done: say(("Rejected ", "good"), count(len(done), "candidate")), key="candidates")

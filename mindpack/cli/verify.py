@@ -6,7 +6,8 @@ from mindpack.cli.views import say_field, say_fields, say_findings
 from mindpack.packing import verify as verifying
 from mindpack.records.kinds import KINDS
 from mindpack.terminal.command import command
-from mindpack.terminal.output import brief, counts, say, show, table
+from mindpack.terminal.output import say, show, table
+from mindpack.text.display import brief, counts
 
 _LOCKED = "This is a licensed pack. Reading its records takes a licence: see `mindpack license request`."
 
@@ -41,9 +42,10 @@ def inspect(file: str, full: bool) -> None:
         say(_LOCKED if found.locked else "")
         if not full:
             table((data[kind.id_field], kind.name, brief(data[kind.headline_field])) for kind, data in records)
-        for kind, data in records if full else ():
-            say((data[kind.id_field], "id"), f"  {kind.name}")
-            say_fields({name: value for name, value in data.items() if name != kind.id_field})
+        if full:
+            for kind, data in records:
+                say((data[kind.id_field], "id"), f"  {kind.name}")
+                say_fields({name: value for name, value in data.items() if name != kind.id_field})
         say_findings(found.findings)
 
     show(verifying.inspect(file), describe)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from mindpack.records.model import Record
 from mindpack.records.text import field_text
-from mindpack.terminal.output import Part, brief, say
+from mindpack.terminal.output import Part, say
+from mindpack.text.display import brief
 
 if TYPE_CHECKING:
     from mindpack.screen.findings import Finding

@@ -1,11 +1,8 @@
 """Making a mind, and reading and changing its records one at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
-
 from msgspec import Struct
 
-from mindpack.context import MindBase
+from mindpack.context import Context
 from mindpack.editing.foundation import foundation
 from mindpack.errors import InputError, NotFoundError, UsageError
 from mindpack.merge.installed import supplier, waiting
@@ -13,21 +10,28 @@ from mindpack.merge.outcome import Item, item_for
 from mindpack.merge.plans import find_held
 from mindpack.merge.withdrawing import archive_record
 from mindpack.names import inherited_id
+from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.graph import check_procedure
 from mindpack.records.kinds import KINDS, Data, Kind, kind_named, kind_of, kinds_named
-from mindpack.records.model import STATED_CONFIDENCE, Record
+from mindpack.records.model import Record
 from mindpack.records.reading import read_record
+from mindpack.several import Several
 from mindpack.state.ledger import Placement
 from mindpack.state.workspace import Workspace, plain
 from mindpack.store.transaction import Transaction
-
-T = TypeVar("T")
 
 
 class Created(Struct, frozen=True):
     path: str
     created: bool
     foundational: int
+
+
+class Forgotten(Struct, frozen=True):
+    kind: str
+    id: str
+    title: str
+    notes: list[str]
 
 
 class Shown(Struct, frozen=True):
@@ -39,107 +43,96 @@ class Shown(Struct, frozen=True):
     also_from: tuple[str, ...]
 
 
-class Records(MindBase):
-    #: What the last `edit` or `forget` did to the project's sync targets.
-    notes: Sequence[str] = ()
+def init(context: Context, foundation: bool) -> Created:
+    created = not context.folder.exists()
 
-    def init(self, *, foundation: bool = False) -> Created:
-        """Makes the mind if it is not there, and changes no record that is."""
-        created = not self.folder.exists()
+    def plan(transaction: Transaction) -> int:
+        for path in map(context.folder.records, KINDS):
+            if created and not path.exists():
+                transaction.write(path, b"[]\n")
+        transaction.log("init", "added the foundation", undo="named")
+        return _lay_foundation(transaction.workspace) if foundation else 0
 
-        def plan(transaction: Transaction) -> int:
-            for path in map(self.folder.records, KINDS):
-                if created and not path.exists():
-                    transaction.write(path, b"[]\n")
-            transaction.log("init", "added the foundation", undo="named")
-            return _lay_foundation(transaction.workspace) if foundation else 0
+    if created:
+        context.folder.create()
+    return Created(str(context.folder.path), created, context.change(plan)[0])
 
-        return Created(str(self.path), created, self._change(plan, create=True))
 
-    def records(
-        self, kinds: str | Iterable[str] | None = None, *, pack: str | None = None, tag: str | None = None
-    ) -> list[Record]:
-        """The records of some kinds or all. `pack` keeps those inherited from it, and `tag` those that have it."""
-        knowledge = self._read(lambda transaction: transaction.workspace.knowledge(kinds_named(kinds)))
-        return [
-            record
-            for records in knowledge.values()
-            for record in records
-            if (pack is None or (record.origin and record.origin.pack == pack))
-            and (tag is None or tag.casefold() in map(str.casefold, record.domain_tags))
-        ]
+def records(context: Context, kinds: Several[str] | None, pack: str | None, tag: str | None) -> list[Record]:
+    knowledge = context.read(lambda transaction: transaction.workspace.knowledge(kinds_named(kinds)))
+    return [
+        record
+        for records in knowledge.values()
+        for record in records
+        if (pack is None or (record.origin and record.origin.pack == pack))
+        and (tag is None or tag.casefold() in map(str.casefold, record.domain_tags))
+    ]
 
-    def show(self, record_id: str, *, kind: str | None = None) -> Shown:
-        """One record, typed and as it is stored, with the other packs that supply it."""
 
-        def plan(transaction: Transaction) -> Shown:
-            workspace = transaction.workspace
-            found, known = workspace.find(record_id, kinds_named(kind))
-            sources = tuple(
-                inherited_id(name, original_id)
-                for name, installed in sorted(workspace.ledger.packs.items())
-                for original_id, placement in installed.places(found).items()
-                if placement.state in ("same", "merged") and known in placement.others
-            )
-            table = workspace.table(found)
-            return Shown(found.name, table.record(known), table.data(known), sources)
+def show(context: Context, record_id: str, kind: str | None) -> Shown:
+    def plan(transaction: Transaction) -> Shown:
+        workspace = transaction.workspace
+        found, known = workspace.find(record_id, kinds_named(kind))
+        sources = tuple(
+            inherited_id(name, original_id)
+            for name, installed in sorted(workspace.ledger.packs.items())
+            for original_id, placement in installed.places(found).items()
+            if placement.has_twin and known in placement.others
+        )
+        table = workspace.table(found)
+        return Shown(found.name, table.record(known), table.data(known), sources)
 
-        return self._read(plan)
+    return context.read(plan)
 
-    def add(self, kind: str, *, id: str | None = None, confidence: float = STATED_CONFIDENCE, **fields: Any) -> Record:
-        """Adds a record of the mind's own, from its portable fields."""
-        chosen = kind_named(kind)
-        _check_confidence(confidence)
 
-        def plan(transaction: Transaction) -> Record:
-            workspace = transaction.workspace
-            record_id = str(id or fields.get(chosen.id_field) or "").strip() or workspace.next_id(chosen)
-            data = plain(fields) | {chosen.id_field: record_id}
-            record = read_record(chosen, data, f"The new {chosen.name}", portable_only=True)
-            check_procedure(record)
-            if record.id in workspace.table(chosen):
-                raise InputError(f"The mind already has a {chosen.name} {record.id}.", "Choose another id, or none.")
-            workspace.put(chosen, chosen.fresh(record, confidence, workspace.now))
-            transaction.log("add", f"added {chosen.name} {record.id}", undo="named")
-            return workspace.table(chosen).record(record.id)
+def add(context: Context, kind: str, id: str | None, confidence: float, fields: Data) -> Record:
+    chosen = kind_named(kind)
+    _check_confidence(confidence)
 
-        return self._change(plan)
+    def plan(transaction: Transaction) -> Record:
+        workspace = transaction.workspace
+        record_id = str(id or fields.get(chosen.id_field) or "").strip() or workspace.next_id(chosen)
+        data = plain(fields) | {chosen.id_field: record_id}
+        record = read_record(chosen, data, f"The new {chosen.name}", portable_only=True)
+        check_procedure(record)
+        if record.id in workspace.table(chosen):
+            raise InputError(f"The mind already has a {chosen.name} {record.id}.", "Choose another id, or none.")
+        workspace.put(chosen, chosen.fresh(record, confidence, workspace.now))
+        transaction.log("add", f"added {chosen.name} {record.id}", undo="named")
+        return workspace.table(chosen).record(record.id)
 
-    def edit(self, record_id: str, *, kind: str | None = None, **fields: Any) -> Record:
-        """Sets portable fields, or `confidence` or `resolved`. An edit to an inherited record outlasts updates."""
-        home = {name: fields.pop(name) for name in ("confidence", "resolved") if name in fields}
-        _check_confidence(home.get("confidence", STATED_CONFIDENCE))
+    return context.change(plan)[0]
 
-        def plan(transaction: Transaction) -> Record:
-            workspace = transaction.workspace
-            found, known = workspace.find(record_id, kinds_named(kind))
-            if fields.get(found.id_field, known) != known:
-                raise UsageError("A record's id cannot be edited.", "Add a new record, and forget this one.")
-            old = workspace.table(found).record(known)
-            new = read_record(found, plain(found.export(old) | fields), f"The {found.name}", portable_only=True)
-            check_procedure(new)
-            exported = found.export(new)
-            values = {name: exported.get(name, getattr(new, name)) for name in found.differing(old, new)}
-            workspace.update(found, known, values | home)
-            transaction.log("edit", f"edited {found.name} {known}: {', '.join(values | home)}")
-            return workspace.table(found).record(known)
 
-        return self._change_and_refresh(plan)
+def edit(context: Context, record_id: str, kind: str | None, fields: Data) -> Record:
+    home = {name: fields.pop(name) for name in ("confidence", "resolved") if name in fields}
+    _check_confidence(home.get("confidence", STATED_CONFIDENCE))
 
-    def forget(self, record_id: str, *, kind: str | None = None) -> Item:
-        """Archives a record, or drops a held one. Later versions of its pack do not bring it back."""
+    def plan(transaction: Transaction) -> Record:
+        workspace = transaction.workspace
+        found, known = workspace.find(record_id, kinds_named(kind))
+        if fields.get(found.id_field, known) != known:
+            raise UsageError("A record's id cannot be edited.", "Add a new record, and forget this one.")
+        old = workspace.table(found).record(known)
+        new = read_record(found, plain(found.export(old) | fields), f"The {found.name}", portable_only=True)
+        check_procedure(new)
+        exported = found.export(new)
+        values = {name: exported.get(name, getattr(new, name)) for name in found.differing(old, new)}
+        workspace.update(found, known, values | home)
+        transaction.log("edit", f"edited {found.name} {known}: {', '.join(values | home)}")
+        return workspace.table(found).record(known)
 
-        def plan(transaction: Transaction) -> Item:
-            item = _forget(transaction.workspace, record_id, kinds_named(kind))
-            transaction.log("forget", f"forgot {item.kind} {item.id}")
-            return item
+    return context.change(plan)[0]
 
-        return self._change_and_refresh(plan)
 
-    def _change_and_refresh(self, plan: Callable[[Transaction], T]) -> T:
-        result = self._change(plan)
-        self.notes = self._after_change()
-        return result
+def forget(context: Context, record_id: str, kind: str | None) -> Forgotten:
+    def plan(transaction: Transaction) -> Item:
+        item = _forget(transaction.workspace, record_id, kinds_named(kind))
+        transaction.log("forget", f"forgot {item.kind} {item.id}")
+        return item
+
+    item, notes = context.change(plan)
+    return Forgotten(item.kind, item.id, item.title, notes)
 
 
 def _check_confidence(confidence: float) -> None:
@@ -163,11 +156,11 @@ def _forget(workspace: Workspace, record_id: str, kinds: tuple[Kind, ...]) -> It
     except NotFoundError:
         if not any(waiting(workspace)):
             raise
-        holdings, original_id, _ = find_held(workspace, record_id)[0]
-        holdings.place(original_id, Placement("forgotten"))
-        return holdings.item(holdings.published[original_id], holdings.local_id(original_id))
+        supply, original_id, _ = find_held(workspace, record_id)[0]
+        supply.place(original_id, Placement("forgotten"))
+        return supply.item(supply.published[original_id], supply.local_id(original_id))
     record = workspace.table(kind).record(known)
     if source := supplier(workspace, kind, record):
         source[0].place(source[1], Placement("forgotten"))
-    archive_record(workspace, kind, record, "forgotten")
+    archive_record(workspace, kind, record, "forgotten", "forgotten")
     return item_for(kind, record)

@@ -2,23 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mindpack.context import MindBase
+from mindpack.context import Context
 from mindpack.errors import UsageError
 from mindpack.history.undo import standing
-from mindpack.learning.outcomes import Task
-from mindpack.records import lenient
 from mindpack.state.changes import Change
-from mindpack.store.folder import MindFolder
+from mindpack.store.tasks import expired_tasks
 from mindpack.store.transaction import Transaction
-
-KEPT_CHANGES = 10
-TASK_DAYS = 30
 
 
 class Pruned(Struct, frozen=True):
@@ -31,30 +24,28 @@ class Pruned(Struct, frozen=True):
     dry_run: bool
 
 
-class Pruning(MindBase):
-    def prune(self, keep: int = KEPT_CHANGES, *, dry_run: bool = False) -> Pruned:
-        """Deletes what it takes to undo all but the last `keep` changes, and expired tasks. No record is dropped."""
-        if keep < 0:
-            raise UsageError(f"{keep} changes cannot be kept.", "Give 0 or more.")
+def prune(context: Context, keep: int, dry_run: bool) -> Pruned:
+    if keep < 0:
+        raise UsageError(f"{keep} changes cannot be kept.", "Give 0 or more.")
 
-        def plan(transaction: Transaction) -> Pruned:
-            folder, history = transaction.folder, transaction.history()
-            undoable = [change for change in standing(history) if change.undo != "never" and not change.pruned]
-            cut = max(0, len(undoable) - keep)
-            lost, kept = {change.number: change.summary for change in undoable[:cut]}, undoable[cut:]
-            if lost:
-                transaction.rewrite_history(replace(one, pruned=True) if one.number in lost else one for one in history)
-            details = {*folder.details(0).parent.glob("*.json")} - {folder.details(change.number) for change in kept}
-            packs = {*folder.pack("").parent.glob("*.mindpack")} - set(map(folder.pack, _needed(transaction, kept)))
-            tasks = list(expired_tasks(folder, transaction.now))
-            freed = 0
-            for path in (*details, *packs, *tasks):
-                with suppress(OSError):
-                    freed += path.stat().st_size
-                transaction.delete(path)
-            return Pruned(lost, len(packs), len(tasks), freed, dry_run)
+    def plan(transaction: Transaction) -> Pruned:
+        folder, history = transaction.folder, transaction.history()
+        undoable = [change for change in standing(history) if change.undo != "never" and not change.pruned]
+        cut = max(0, len(undoable) - keep)
+        lost, kept = {change.number: change.summary for change in undoable[:cut]}, undoable[cut:]
+        if lost:
+            transaction.rewrite_history(replace(one, pruned=True) if one.number in lost else one for one in history)
+        details = {*folder.details(0).parent.glob("*.json")} - {folder.details(change.number) for change in kept}
+        packs = {*folder.pack("").parent.glob("*.mindpack")} - set(map(folder.pack, _needed(transaction, kept)))
+        tasks = list(expired_tasks(folder, transaction.now))
+        freed = 0
+        for path in (*details, *packs, *tasks):
+            with suppress(OSError):
+                freed += path.stat().st_size
+            transaction.delete(path)
+        return Pruned(lost, len(packs), len(tasks), freed, dry_run)
 
-        return self._change(plan, dry_run=dry_run)
+    return context.change(plan, dry_run=dry_run)[0]
 
 
 def _needed(transaction: Transaction, kept: list[Change]) -> Iterator[str]:
@@ -69,13 +60,3 @@ def _needed(transaction: Transaction, kept: list[Change]) -> Iterator[str]:
     origins = (record.origin for records in workspace.knowledge().values() for record in records)
     for name, version in {(origin.pack, origin.version) for origin in origins if origin and origin.detached}:
         yield from (release.sha256 for release in workspace.releases_seen(name) if release.version == version)
-
-
-def expired_tasks(folder: MindFolder, now: str) -> Iterator[Path]:
-    """The files of the tasks that nobody has touched for a long time. One that was reflected on has its episode."""
-    oldest = lenient.seconds(now) - TASK_DAYS * lenient.DAY
-    for path in (folder.own / "tasks").glob("*/*.json"):
-        with suppress(OSError, msgspec.DecodeError):
-            touched = lenient.seconds(msgspec.json.decode(path.read_bytes(), type=Task).touched)
-            if (touched or path.stat().st_mtime) < oldest:
-                yield path

@@ -1,19 +1,84 @@
 """Reversing one change, while leaving whatever was learned or edited after it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
+from mindpack.context import Context
 from mindpack.errors import ConflictError, NotFoundError
-from mindpack.merge.installed import Holdings, supplier
+from mindpack.merge.installed import InstalledRecords, supplier
 from mindpack.merge.outcome import Outcome, item_for
 from mindpack.merge.plans import restamp
 from mindpack.merge.withdrawing import put_back
+from mindpack.project.files import follow_undo
+from mindpack.project.revocations import refuse_revoked
 from mindpack.records.kinds import KINDS, Kind, kind_named
 from mindpack.records.model import Record
 from mindpack.records.reading import read_record
 from mindpack.state.changes import Change, Details, PackChange, RecordChange
 from mindpack.state.workspace import Workspace
+from mindpack.store.transaction import Transaction
+
+
+class LogEntry(Struct, frozen=True):
+    number: int
+    time: str
+    action: str
+    summary: str
+    records: int
+    undone: bool
+    pruned: bool
+
+
+class Undone(Outcome, kw_only=True):
+    number: int
+    summary: str
+    notes: list[str] = field(default_factory=list)
+
+
+def log(context: Context) -> list[LogEntry]:
+    history = context.read(Transaction.history)
+    undone = {change.undoes for change in history}
+    return [
+        LogEntry(
+            change.number,
+            change.time,
+            change.action,
+            change.summary,
+            change.records,
+            change.number in undone,
+            change.pruned,
+        )
+        for change in reversed(history)
+    ]
+
+
+def undo(context: Context, number: int | None) -> Undone:
+    def plan(transaction: Transaction) -> Undone:
+        change = choose(transaction.history(), number)
+        report = Undone(number=change.number, summary=change.summary)
+        details = transaction.details(change)
+        plan_undo(transaction.workspace, details, f"undo of {change.action}", report)
+        refuse_revoked(transaction, _brought_back(transaction.workspace, details, report))
+        report.notes += follow_undo(transaction, change)
+        transaction.log("undo", f"undid {change.number}: {change.summary}", undo="never", undoes=change.number)
+        return report
+
+    report, notes = context.change(plan)
+    report.notes += notes
+    return report
+
+
+def _brought_back(workspace: Workspace, details: Details, report: Outcome) -> Iterator[tuple[str, str, str]]:
+    """The releases that an undo has put back, whole or in single records."""
+    for pack in details.packs:
+        if pack.before and pack.before != pack.after:
+            yield pack.name, pack.before.version, pack.before.signer
+    for item in report.restored:
+        record = workspace.table(kind_named(item.kind)).record(item.id)
+        if record.inherited and record.origin:
+            yield record.origin.pack, record.origin.version, record.origin.signer
 
 
 def standing(history: Sequence[Change]) -> list[Change]:
@@ -54,9 +119,9 @@ def plan_undo(workspace: Workspace, change: Details, reason: str, outcome: Outco
         for pack in change.packs:
             for original_id in pack.arrived.get(kind.name, ()):
                 assert pack.after is not None
-                holdings = Holdings(workspace, pack.after, kind)
+                supply = InstalledRecords(workspace, pack.after, kind)
                 _take_back(
-                    workspace, kind, holdings.local_id(original_id), holdings.published[original_id], reason, outcome
+                    workspace, kind, supply.local_id(original_id), supply.published[original_id], reason, outcome
                 )
         _put_back(workspace, kind, [record for record in records if record.after is None], outcome)
     for pack in change.packs:
@@ -82,7 +147,7 @@ def _take_back(workspace: Workspace, kind: Kind, record_id: str, added: Record, 
     if record is None:
         return
     if kind.content(record) == kind.content(added) and record.is_foundational == added.is_foundational:
-        workspace.archive(kind, record_id, reason)
+        workspace.archive(kind, record_id, "undone", reason)
         outcome.archived.append(item_for(kind, record))
         return
     if record.origin and supplier(workspace, kind, record):
@@ -107,5 +172,6 @@ def _revert_ledger(workspace: Workspace, pack: PackChange) -> None:
     for kind_name, places in pack.placements.items():
         for original_id, placement in places.items():
             workspace.place(pack.name, kind_named(kind_name), original_id, placement)
-    for kind in KINDS if pack.before != pack.after else ():
-        restamp(Holdings(workspace, pack.before, kind))
+    if pack.before != pack.after:
+        for kind in KINDS:
+            restamp(InstalledRecords(workspace, pack.before, kind))

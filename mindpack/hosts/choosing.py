@@ -4,13 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mindpack.hosts.entries import ranked
-from mindpack.names import inherited_id
-from mindpack.packing.selection import stays_home
 from mindpack.records.kinds import KINDS, kind_of
 from mindpack.records.model import Procedure, Record
 from mindpack.screen import scan
@@ -30,13 +27,13 @@ class Skipped(Struct, frozen=True):
 
 def candidates(workspace: Workspace) -> tuple[list[Record], list[str]]:
     """The mind's records that may be synced, and a reason for each one that may not."""
-    records, reasons = [], []
+    records, reasons = [], list[str]()
     for kind in KINDS:
         for record in workspace.table(kind).records():
-            if reason := stays_home(record):
+            if reason := record.stays_home:
                 reasons.append(reason)
             else:
-                records.append(record)
+                records.append(record.in_effect())
     return records, reasons
 
 
@@ -55,9 +52,7 @@ def published(workspace: Workspace, only: Mapping[str, Sequence[str]] | None = N
             if release.licensed:
                 reasons += ["licensed"] * len(base)
                 continue
-            for original_id in sorted(base):
-                marks: dict[str, Any] = {kind.id_field: inherited_id(name, original_id)}
-                records.append(replace(base[original_id], inherited=True, origin=release.origin(original_id), **marks))
+            records += [release.inherited(kind, base[original_id]) for original_id in sorted(base)]
     return records, reasons
 
 
@@ -105,7 +100,7 @@ class Choice:
         outcomes = dict.fromkeys(self._waived, "allowed") | dict.fromkeys(self.redacted, "redacted")
         if cleaned:
             dirty = _Flagged(cleaned)
-            self.records = [_redacted(record) if dirty.of(record) else record for record in self.records]
+            self.records = [scan.redacted(record) if dirty.of(record) else record for record in self.records]
         if self._packs_only or not strict:
             self.skipped = [Skipped(f.kind, f.record, f"{f.rule} in '{f.field}'") for f in flagged.first.values()]
             self.records = [record for record in self.records if not flagged.of(record)]
@@ -138,11 +133,3 @@ class _Flagged:
         kind = kind_of(record).name
         found = self.first.get((kind, record.id))
         return found or (self.first.get((kind, scan.redact(record.id))) if self._hidden_ids else None)
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, Struct):
-        return replace(value, **{name: _redacted(item) for name, item in msgspec.structs.asdict(value).items()})
-    if isinstance(value, tuple):
-        return tuple(map(_redacted, value))
-    return scan.redact(value) if isinstance(value, str) else value

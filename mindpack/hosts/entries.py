@@ -11,7 +11,6 @@ from mindpack.records.model import Doubt, Procedure, Record, Rule, Warning
 
 #: The headings of the tiers, most important first.
 SECTIONS = ("Hard constraints", "Rules", "Warnings", "Procedures", "Known doubts")
-HARD_SEVERITY = 4
 
 _NOT_WORDS = re.compile(r"\]\([^()]*\)|[\W_]")
 
@@ -23,7 +22,7 @@ def key_of(record: Record) -> str:
 
 def section_of(record: Record) -> int:
     if isinstance(record, Warning):
-        return 0 if record.severity >= HARD_SEVERITY else 2
+        return 0 if record.hard_constraint else 2
     return 1 if isinstance(record, Rule) else 3 if isinstance(record, Procedure) else 4
 
 

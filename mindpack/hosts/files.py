@@ -13,6 +13,7 @@ from mindpack import git
 from mindpack.errors import InputError, MindpackError
 from mindpack.files import decode_text, real, touching
 from mindpack.hosts.blocks import blanked, has_markers
+from mindpack.hosts.extracting import extract
 from mindpack.hosts.frontmatter import FrontMatter
 from mindpack.hosts.identity import gist
 from mindpack.hosts.mending import Mender
@@ -116,8 +117,6 @@ class HostFiles:
         text = blanked(self.text(path).removeprefix("\ufeff").replace("\r\n", "\n"))
         if len(text) > FILE_LIMIT or not FrontMatter(text).body.strip():
             return set()
-        from mindpack.hosts.extracting import extract
-
         return {gist(found.record) for found in extract(text, path, nested=True).found}
 
     def matching(self, pattern: str) -> list[str]:

@@ -3,15 +3,14 @@
 import re
 from typing import Any
 
+from mindpack.records.scope import without_braces
 from mindpack.records.text import storable
 
 _FRONT = re.compile(r"\A\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _KEY = re.compile(r"^([A-Za-z][\w-]*)[ \t]*:", re.M)
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")
-_ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 _WRITABLE = re.compile(r"[\w*.][\w*?/.\[\]()@+$-]*")
 _EVERYTHING = frozenset({"*", "**", "**/*", "**/**"})
-_MOST_GLOBS = 64
 
 
 class FrontMatter:
@@ -59,16 +58,7 @@ class FrontMatter:
 
 def writable_globs(paths: tuple[str, ...]) -> tuple[str, ...]:
     """The globs without braces, since hosts split at commas. Nothing if any could be more than a glob to a host."""
-    pending = list(paths)
-    globs: set[str] = set()
-    while pending:
-        glob = pending.pop().strip()
-        if len(pending) + len(globs) > _MOST_GLOBS or len(glob) > 300:
-            return ()
-        if choice := _ALTERNATIVES.search(glob):
-            pending += [glob[: choice.start()] + word + glob[choice.end() :] for word in choice[1].split(",")]
-        elif _WRITABLE.fullmatch(glob) and "---" not in glob and glob not in _EVERYTHING:
-            globs.add(glob)
-        else:
-            return ()
-    return tuple(sorted(globs))
+    globs = without_braces(paths) or ()
+    if all(_WRITABLE.fullmatch(glob) and "---" not in glob and glob not in _EVERYTHING for glob in globs):
+        return tuple(sorted(set(globs)))
+    return ()

@@ -12,16 +12,22 @@ from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from mindpack import git
-from mindpack.collector import paused_collector
-from mindpack.context import MindBase
+from mindpack.context import Context
 from mindpack.errors import InputError, LimitError, MindpackError, NotFoundError, UsageError
 from mindpack.files import PathLike, read_text, real, touching
+from mindpack.hosts.extracting import extract
+from mindpack.hosts.files import FILE_LIMIT, archived
+from mindpack.hosts.ownership import project_lock
 from mindpack.hosts.reconcile import FIELD, Absorbed, Line, absorb, keep_private, sources
+from mindpack.hosts.skills import metadata_of, read_family
+from mindpack.hosts.targets import is_ours
+from mindpack.project.settings import read_settings
 from mindpack.records.graph import check_procedure
 from mindpack.records.kinds import KINDS, PROCEDURE, kind_named, kind_of
 from mindpack.records.model import Record
 from mindpack.screen.findings import Finding, screen_knowledge
-from mindpack.store.folder import DEFAULT_NAME, PROJECT_FILE
+from mindpack.several import Several, several
+from mindpack.store.folder import DEFAULT_NAME
 from mindpack.store.transaction import Transaction
 
 _RULE_FILE = re.compile(
@@ -59,52 +65,42 @@ class Ingested(Absorbed, kw_only=True):
     notes: list[str] = field(default_factory=list)
 
 
-class Ingesting(MindBase):
-    def ingest(self, paths: PathLike | Iterable[PathLike], *, dry_run: bool = False, share: bool = False) -> Ingested:
-        """Reads files, and the rule files below folders. Reading one again updates its records.
+def ingest(context: Context, paths: Several[PathLike], dry_run: bool, share: bool) -> Ingested:
+    reading = _Reading(context.folder.project, scoping=context.folder.path.name == DEFAULT_NAME, share=share)
+    for path in several(paths):
+        reading.take(Path(os.path.abspath(Path(path).expanduser())))
+    if reading.empty and not (context.folder.exists() and context.read(reading.gone)):
+        unread = [f"{item.file}: {item.reason}. {item.text}".strip() for item in reading.not_taken[:10]]
+        raise NotFoundError(
+            "\n  ".join(["There are no rule files there that can be read.", *unread]),
+            "Folders are searched for AGENTS.md, CLAUDE.md, SKILL.md, Cursor rules, Copilot instructions and "
+            "lessons that git does not ignore. Name any other Markdown file itself.",
+        )
+    flagged = reading.screen()
 
-        A file that git would not commit with the project gives private records, unless `share`.
-        """
-        reading = _Reading(self.folder.project, scoping=self.path.name == DEFAULT_NAME, share=share)
-        with paused_collector():
-            for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-                reading.take(Path(os.path.abspath(Path(path).expanduser())))
-        if reading.empty and not (self.folder.exists() and self._read(reading.gone)):
-            unread = [f"{item.file}: {item.reason}. {item.text}".strip() for item in reading.not_taken[:10]]
-            raise NotFoundError(
-                "\n  ".join(["There are no rule files there that can be read.", *unread]),
-                "Folders are searched for AGENTS.md, CLAUDE.md, SKILL.md, Cursor rules, Copilot instructions and "
-                "lessons that git does not ignore. Name any other Markdown file itself.",
-            )
-        flagged = reading.screen()
+    def plan(transaction: Transaction) -> Ingested:
+        files, passed = reading.new_to(transaction)
+        archive = [(line.cause, line.record, record) for line, record in archived(transaction, FIELD.encode())]
+        done = absorb(transaction.workspace, {name: [] for name in reading.gone(transaction)} | files, archive)
+        done.updated += keep_private(transaction.workspace, reading.is_untracked)
+        names = list(reading.files)
+        transaction.log("ingest", f"ingested {names[0] if len(names) == 1 else f'{len(names):,} files'}")
+        added = Counter(taken.kind for taken in done.added)
+        # A finding's id depends on its record's, so the records are screened again now that they have ids.
+        again = [taken for taken in (*done.added, *done.updated) if f"{taken.file}:{taken.line}" in flagged]
+        records = [transaction.workspace.table(kind_named(taken.kind)).record(taken.id) for taken in again]
+        return Ingested(
+            **asdict(done),
+            files=names,
+            private=[name for name, lines in files.items() if any(line.private for line in lines)],
+            counts={kind.plural: added[kind.name] for kind in KINDS},
+            not_taken=[*reading.not_taken, *passed],
+            findings=_screened(records),
+            dry_run=dry_run,
+        )
 
-        def plan(transaction: Transaction) -> Ingested:
-            from mindpack.hosts.files import archived
-
-            files, passed = reading.new_to(transaction)
-            archive = [(line.reason, line.record, record) for line, record in archived(transaction, FIELD.encode())]
-            done = absorb(transaction.workspace, {name: [] for name in reading.gone(transaction)} | files, archive)
-            done.updated += keep_private(transaction.workspace, reading.is_untracked)
-            names = list(reading.files)
-            transaction.log("ingest", f"ingested {names[0] if len(names) == 1 else f'{len(names):,} files'}")
-            added = Counter(taken.kind for taken in done.added)
-            # A finding's id depends on its record's, so the records are screened again now that they have ids.
-            again = [taken for taken in (*done.added, *done.updated) if f"{taken.file}:{taken.line}" in flagged]
-            records = [transaction.workspace.table(kind_named(taken.kind)).record(taken.id) for taken in again]
-            return Ingested(
-                **asdict(done),
-                files=names,
-                private=[name for name, lines in files.items() if any(line.private for line in lines)],
-                counts={kind.plural: added[kind.name] for kind in KINDS},
-                not_taken=[*reading.not_taken, *passed],
-                findings=_screened(records),
-                dry_run=dry_run,
-            )
-
-        report = self._change(plan, dry_run=dry_run, create=True)
-        if not dry_run and (report.added or report.updated or report.archived):
-            report.notes += self._after_change()
-        return report
+    report, notes = context.change(plan, dry_run=dry_run, create=True)
+    return replace(report, dry_run=dry_run, notes=report.notes + notes)
 
 
 class _Reading:
@@ -198,9 +194,6 @@ class _Reading:
         return name.encode(errors="replace").decode()
 
     def _read(self, path: Path) -> None:
-        from mindpack.hosts.extracting import extract
-        from mindpack.hosts.skills import metadata_of
-
         name = self._name(path)
         if name in self.files:
             return
@@ -221,8 +214,6 @@ class _Reading:
             self.not_taken += [NotTaken(name, passed.line, passed.reason, passed.text) for passed in extracted.passed]
 
     def _family(self, path: Path, name: str, text: str, pack: str) -> None:
-        from mindpack.hosts.skills import read_family
-
         skills = real(path).parent.parent
 
         def sibling(skill: str) -> str:
@@ -242,7 +233,6 @@ class _Reading:
 
     def gone(self, transaction: Transaction) -> list[str]:
         """The files that were ingested from below the named folders, and have since been deleted or renamed."""
-        from mindpack.hosts.targets import is_ours
 
         def is_gone(name: str) -> bool:
             elsewhere = _ELSEWHERE.fullmatch(name)
@@ -288,10 +278,7 @@ class _Reading:
 
 def _packs_of(transaction: Transaction) -> set[str]:
     """Those that the mind has or had, and those that its project wants or locks."""
-    from mindpack.hosts.ownership import project_lock
-    from mindpack.project.settings import read_settings
-
-    path, lock = transaction.folder.project / PROJECT_FILE, project_lock(transaction)
+    path, lock = transaction.folder.settings, project_lock(transaction)
     return {
         *transaction.workspace.ledger.packs,
         *(release.name for release in transaction.past_releases()),
@@ -309,8 +296,6 @@ def _digest(folder: PathLike) -> str:
 
 
 def _text(path: Path) -> str:
-    from mindpack.hosts.files import FILE_LIMIT
-
     with touching(path, "read"):
         size = path.stat().st_size
     if not path.is_file():

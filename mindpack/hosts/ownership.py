@@ -3,25 +3,22 @@
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct, field
 
-from mindpack.errors import InputError, MindpackError
+from mindpack.errors import MindpackError
+from mindpack.files import decode_state
 from mindpack.hosts.blocks import Mark
 from mindpack.hosts.entries import key_of
 from mindpack.hosts.files import archived
 from mindpack.hosts.mending import sums_of
 from mindpack.names import parse_version
+from mindpack.project.lockfile import Lock, read_lock
 from mindpack.project.revocations import known_revocations
 from mindpack.records.kinds import KINDS
 from mindpack.records.model import Record
-from mindpack.store.folder import LOCK_FILE
 from mindpack.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from mindpack.project.lockfile import Lock
 
 
 class Remembered(Struct):
@@ -33,9 +30,7 @@ class Remembered(Struct):
 
 def project_lock(transaction: Transaction) -> "Lock | None":
     """None for a project that has never installed from a registry."""
-    from mindpack.project.lockfile import read_lock
-
-    path = transaction.folder.project / LOCK_FILE
+    path = transaction.folder.lockfile
     lock = read_lock(transaction.read(path), path)
     return lock if lock.namespaces else None
 
@@ -49,10 +44,7 @@ class SyncContext:
 
     @cached_property
     def remembered(self) -> Remembered:
-        try:
-            return msgspec.json.decode(self._transaction.read(self._path) or b"{}", type=Remembered)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{self._path} is damaged: {error}.", "Delete it.") from None
+        return decode_state(self._transaction.read(self._path) or b"{}", Remembered, self._path, "Delete it.")
 
     def save(self) -> None:
         self._transaction.write(self._path, msgspec.json.encode(self.remembered, order="deterministic"))
@@ -74,7 +66,7 @@ class SyncContext:
     @cached_property
     def revoked_records(self) -> list[Record]:
         lines = archived(self._transaction, b'"revoked')
-        return [record for line, record in lines if line.reason.startswith("revoked")]
+        return [record for line, record in lines if line.cause == "revoked"]
 
     @cached_property
     def revoked_packs(self) -> set[str]:

@@ -13,8 +13,10 @@ from msgspec.structs import replace
 
 from mindpack.hosts.identity import gist, topic
 from mindpack.merge.withdrawing import archive_record
+from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.kinds import KINDS, Data, Kind, kind_of
-from mindpack.records.model import STATED_CONFIDENCE, Record
+from mindpack.records.model import Record
+from mindpack.state.changes import Cause
 from mindpack.state.workspace import Workspace
 
 FIELD = "ingested"
@@ -23,7 +25,6 @@ FIELD = "ingested"
 _REWORDED, _MOVED = 60, 85
 #: More pairs than this are not compared by likeness, since the time grows with their number.
 _MOST_PAIRS = 1_000_000
-_GONE = "no longer in"
 #: The fields that reading a file sets. Tags and the like, added by a person, are theirs.
 _READ = "title statement description root_cause how_to_avoid severity name steps invariants transitions paths".split()
 
@@ -90,11 +91,11 @@ def sources(workspace: Workspace, records: Iterable[Record]) -> Iterator[tuple[R
 
 
 def absorb(
-    workspace: Workspace, files: Mapping[str, Sequence[Line]], archive: Iterable[tuple[str, Data, Record]]
+    workspace: Workspace, files: Mapping[str, Sequence[Line]], archive: Iterable[tuple[Cause | None, Data, Record]]
 ) -> Absorbed:
-    """`archive` has the reason, data and record of each archived record that was once ingested, oldest first."""
+    """`archive` has the cause, data and record of each archived record that was once ingested, oldest first."""
     report = Absorbed()
-    last = {(kind_of(record), record.id): (reason, data, record) for reason, data, record in archive}
+    last = {(kind_of(record), record.id): (cause, data, record) for cause, data, record in archive}
     for kind in KINDS:
         table = workspace.table(kind)
         records = table.records()
@@ -102,8 +103,8 @@ def absorb(
         for record in records:
             _note(earlier, table.data(record.id), record, forgotten=False)
         forgotten = []
-        for reason, data, record in last.values():
-            if type(record) is kind.type and record.id not in table and reason.startswith(("forgotten", "replaced")):
+        for cause, data, record in last.values():
+            if type(record) is kind.type and record.id not in table and cause in ("forgotten", "replaced"):
                 _note(earlier, data, record, forgotten=True)
                 forgotten.append(record)
         new: list[Line] = []
@@ -176,7 +177,7 @@ def _follow(
         if digest(old.record) != old.digest or old.record.is_foundational:
             report.kept.append(replace(gone, note="gone from the file, but you edited it in the mind"))
         else:
-            archive_record(workspace, kind, old.record, f"{_GONE} {file}")
+            archive_record(workspace, kind, old.record, "dropped", f"no longer in {file}")
             report.archived.append(gone)
     return [line for line in lines if line not in pairs]
 

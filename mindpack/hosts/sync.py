@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec import Struct, field
 
 from mindpack import git
-from mindpack.context import MindBase
+from mindpack.context import Context, Refresh
 from mindpack.errors import ConflictError, LimitError, MindpackError
 from mindpack.hosts import fitting
 from mindpack.hosts.choosing import Choice, Skipped, candidates, published
@@ -31,12 +31,10 @@ from mindpack.keyring.waivers import load_waivers, remember_waivers
 from mindpack.project.settings import Sync, edit_settings, read_settings
 from mindpack.records.model import Record
 from mindpack.screen.findings import Finding
+from mindpack.several import Several, several
 from mindpack.store.folder import PROJECT_FILE
 from mindpack.store.transaction import Transaction
-
-CAPSULE_BYTES = 8000
-
-_NAMED = 5
+from mindpack.text.display import some
 
 
 class Synced(Struct):
@@ -63,77 +61,66 @@ class Capsule(Struct, frozen=True):
     skipped: list[Skipped]
 
 
-class Syncing(MindBase):
-    def sync(
-        self,
-        targets: str | Iterable[str] = (),
-        *,
-        drop: str | Iterable[str] = (),
-        packs_only: bool | None = None,
-        check: bool = False,
-        force: bool = False,
-        allow_overflow: bool = False,
-        redact: bool = False,
-        allow: Iterable[str] = (),
-    ) -> Synced:
-        """Adds `targets` to those in mindpack.toml, takes `drop` away, and brings every target's files up to date.
+def sync(
+    context: Context,
+    targets: Several[str],
+    drop: Several[str],
+    packs_only: bool | None,
+    check: bool,
+    force: bool,
+    allow_overflow: bool,
+    redact: bool,
+    allow: Iterable[str],
+) -> Synced:
+    added, dropped = targets_named(several(targets)), targets_named(several(drop))
+    allow = several(allow)
 
-        With `check`, nothing is written and the result's `drift` tells whether anything would be. Otherwise a file that
-        was edited by hand is a ConflictError, unless `force`. A refused sync changes nothing but revoked text.
-        """
-        added, dropped = (targets_named([names] if isinstance(names, str) else names) for names in (targets, drop))
-        allow = tuple(allow)
-
-        def plan(transaction: Transaction) -> tuple[Synced, HostFiles, set[str]]:
-            files = HostFiles(transaction)
-            path = self.folder.project / PROJECT_FILE
-            data = transaction.read(path)
-            saved = read_settings(data, path).sync
-            chosen = {*targets_named(saved.targets), *added} - set(dropped)
-            if not chosen and not dropped:
-                chosen = {"agents-md"} if claude_reads(files, AGENTS) else {"agents-md", "claude"}
-            settings = Sync(tuple(sorted(chosen)), saved.packs_only if packs_only is None else packs_only)
-            run = _Run(transaction, files, settings)
-            allowed = run.lay_out(load_waivers(self.home), allow=allow, redact=redact, strict=True)
-            run.choice.check(run.layout.placed.values())
-            if not allow_overflow:
-                _check_room(run.layout, files)
-            report = run.apply(force=force)
-            if not check:
-                _check_drift(report)
-                files.require_inside(PROJECT_FILE)
-                if (set(targets_named(saved.targets)), saved.packs_only) != (chosen, settings.packs_only):
-                    transaction.write(path, edit_settings(data, path, sync=settings))
-            return report, files, allowed
-
-        try:
-            report, files, allowed = self._change(plan, dry_run=check)
-        except MindpackError:
-            if not check:
-                _purge(self)
-            raise
+    def plan(transaction: Transaction) -> tuple[Synced, HostFiles, set[str]]:
+        files = HostFiles(transaction)
+        path = context.folder.settings
+        data = transaction.read(path)
+        saved = read_settings(data, path).sync
+        chosen = {*targets_named(saved.targets), *added} - set(dropped)
+        if not chosen and not dropped:
+            chosen = {"agents-md"} if claude_reads(files, AGENTS) else {"agents-md", "claude"}
+        settings = Sync(tuple(sorted(chosen)), saved.packs_only if packs_only is None else packs_only)
+        run = _Run(transaction, files, settings)
+        allowed = run.lay_out(load_waivers(context.home), allow=allow, redact=redact, strict=True)
+        run.choice.check(run.layout.placed.values())
+        if not allow_overflow:
+            _check_room(run.layout, files)
+        report = run.apply(force=force)
         if not check:
-            files.delete_emptied()
-            remember_waivers(self.home, allowed)
-            report.drift = False
-        return report
+            _check_drift(report)
+            files.require_inside(PROJECT_FILE)
+            if (set(targets_named(saved.targets)), saved.packs_only) != (chosen, settings.packs_only):
+                transaction.write(path, edit_settings(data, path, sync=settings))
+        return report, files, allowed
 
-    def capsule(self, budget: int = CAPSULE_BYTES, *, packs_only: bool = False, redact: bool = False) -> Capsule:
-        """The most important records in at most `budget` bytes. One that screening flags is skipped, or redacted."""
-        choice = self._read(lambda transaction: _choose(transaction, packs_only, most=max(budget // 40, 0)))
-        choice.screen(load_waivers(self.home), redact=redact)
-        text, chosen = fitting.capsule(choice.records, choice.total, budget)
-        ids = [record.id for record in chosen]
-        return Capsule(text, len(text.encode()), ids, choice.total - len(chosen), choice.skipped)
+    try:
+        (report, files, allowed), _ = context.change(plan, dry_run=check)
+    except MindpackError:
+        if not check:
+            _purge(context)
+        raise
+    if not check:
+        files.delete_emptied()
+        remember_waivers(context.home, allowed)
+        report.drift = False
+    return report
 
 
-def refresh(mind: MindBase, *, frozen: bool = False, dropped: Collection[str] = ()) -> list[str]:
-    """Brings the configured targets up to date as far as it can, and says what it did and what it could not do.
+def capsule(context: Context, budget: int, packs_only: bool, redact: bool) -> Capsule:
+    choice = context.read(lambda transaction: _choose(transaction, packs_only, most=max(budget // 40, 0)))
+    choice.screen(load_waivers(context.home), redact=redact)
+    text, chosen = fitting.capsule(choice.records, choice.total, budget)
+    ids = [record.id for record in chosen]
+    return Capsule(text, len(text.encode()), ids, choice.total - len(chosen), choice.skipped)
 
-    With `frozen`, files that the project commits lose revoked text and are otherwise only reported. `dropped` are the
-    packs that have just left the project.
-    """
-    path = mind.folder.project / PROJECT_FILE
+
+def refresh(context: Context, how: Refresh) -> list[str]:
+    """Brings the configured targets up to date as far as it can, and says what it did and what it could not do."""
+    path = context.folder.settings
 
     def plan(transaction: Transaction) -> tuple[Synced, HostFiles, list[Record]] | None:
         saved = read_settings(transaction.read(path), path).sync
@@ -141,20 +128,20 @@ def refresh(mind: MindBase, *, frozen: bool = False, dropped: Collection[str] = 
         if not settings.targets:
             return None
         files = HostFiles(transaction, lenient=True)
-        run = _Run(transaction, files, settings, dropped)
-        run.lay_out(load_waivers(mind.home))
-        return run.apply(frozen=run.committed() if frozen else ()), files, list(run.layout.placed.values())
+        run = _Run(transaction, files, settings, how.dropped)
+        run.lay_out(load_waivers(context.home))
+        return run.apply(frozen=run.committed() if how.frozen else ()), files, list(run.layout.placed.values())
 
     notes: list[str] = []
     written: list[Record] = []
     try:
-        if done := mind._change(plan):
+        if done := context.change(plan)[0]:
             report, files, written = done
             files.delete_emptied()
             notes = _notes(report)
     except MindpackError as error:
         notes = [f"The agents' files were not refreshed. {error.message} {error.hint} Then run `mindpack sync`."]
-    return notes + _purge(mind, written, flag=frozen)
+    return notes + _purge(context, written, flag=how.frozen)
 
 
 def holding_revoked(transaction: Transaction) -> list[str]:
@@ -237,13 +224,13 @@ def _take_revoked_out(
     if not (files.ours() and (context.revoked_packs or context.revoked_records)):
         return []
     with suppress(MindpackError):
-        packs_only = read_settings(transaction.read(transaction.folder.project / PROJECT_FILE)).sync.packs_only
+        packs_only = read_settings(transaction.read(transaction.folder.settings)).sync.packs_only
     live = [*(published if packs_only else candidates)(transaction.workspace)[0], *written]
     packs = context.revoked_packs - context.in_step.keys() if certain else context.revoked_packs
     return files.mend(Mender(live, context.revoked_records, packs, context.owns), flag=flag)
 
 
-def _purge(mind: MindBase, written: Sequence[Record] = (), *, flag: bool = False) -> list[str]:
+def _purge(context: Context, written: Sequence[Record] = (), *, flag: bool = False) -> list[str]:
     """Takes revoked text out of every file of ours, changes nothing else, and returns notes."""
 
     def plan(transaction: Transaction) -> tuple[list[FileChange], HostFiles]:
@@ -251,7 +238,7 @@ def _purge(mind: MindBase, written: Sequence[Record] = (), *, flag: bool = False
         return _take_revoked_out(transaction, files, written, flag=flag), files
 
     try:
-        changes, files = mind._change(plan)
+        changes, files = context.change(plan)[0]
         files.delete_emptied()
     except MindpackError as error:
         return [f"The agents' files were not checked for revoked text. {error.message} {error.hint}"]
@@ -266,7 +253,7 @@ def _check_room(layout: Plan, files: HostFiles) -> None:
     room = max(0, codex_room(files.text(AGENTS)))
     if room >= FILE_BYTES and not fitted.critical_left:
         return
-    lost = f"these severity-5 warnings: {_some(fitted.critical_left)}" if fitted.critical_left else "any record"
+    lost = f"these severity-5 warnings: {some(fitted.critical_left)}" if fitted.critical_left else "any record"
     lines = " (and 200 lines, for Claude Code)" * ("claude" in (fitted.target for fitted in layout.fitted))
     raise LimitError(
         f"Codex reads only the first {CODEX_BYTES:,} bytes of {AGENTS}. That leaves {min(room, FILE_BYTES):,}{lines} "
@@ -286,17 +273,13 @@ def _check_drift(report: Synced) -> None:
         )
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
-
-
 def _copies(changes: Iterable[FileChange]) -> list[str]:
     return [f"A copy of the edited {change.path} is at {change.copy}." for change in changes if change.copy]
 
 
 def _notes(report: Synced) -> list[str]:
     done = [change.path for change in report.files if change.action != "unchanged" and not change.problem]
-    notes = [f"Synced {_some(done)}."] * bool(done)
+    notes = [f"Synced {some(done)}."] * bool(done)
     for change in report.files:
         if change.problem:
             fate = "it was not rewritten" if change.action == "unchanged" else "only its outdated entries were changed"
@@ -306,13 +289,13 @@ def _notes(report: Synced) -> list[str]:
         notes.append(f"{first}`mindpack sync --dry-run` shows what a sync would change.")
     notes += _copies(report.files)
     if report.not_locked:
-        notes.append(f"Not synced, since mindpack.lock does not name them: {_some(report.not_locked)}.")
+        notes.append(f"Not synced, since mindpack.lock does not name them: {some(report.not_locked)}.")
     if report.skipped:
-        names = _some([f"{skipped.id} ({skipped.reason})" for skipped in report.skipped])
+        names = some([f"{skipped.id} ({skipped.reason})" for skipped in report.skipped])
         notes.append(f"Not synced, since screening flags them: {names}.")
     for fitted in report.targets:
         if fitted.critical_left:
-            notes.append(f"No room in {fitted.target} for these severity-5 warnings: {_some(fitted.critical_left)}.")
+            notes.append(f"No room in {fitted.target} for these severity-5 warnings: {some(fitted.critical_left)}.")
         elif fitted.left_to_recall and done:
             notes.append(f"{fitted.target} is full: {fitted.left_to_recall:,} left to `mindpack recall`.")
     return notes

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mindpack.errors import LicenseError, PackError, ScreeningError, TrustError
-from mindpack.install.resolver import Survey, Trace, kept_records
+from mindpack.install.resolver import Resolver, Snapshot, Trace, kept_records
 from mindpack.install.results import Installed, NewPin, Progress, Withdrawn
 from mindpack.keyring.releases import ReleaseKeys
 from mindpack.keyring.trust import TrustStore
@@ -17,21 +17,25 @@ from mindpack.merge.withdrawing import archive_record
 from mindpack.names import namespace_of, parse_version
 from mindpack.pack.manifest import Manifest
 from mindpack.pack.opening import Pack
-from mindpack.project.files import Entry, ProjectFiles
-from mindpack.project.following import describe_written
+from mindpack.project.files import PackEntry, describe_written
 from mindpack.project.lockfile import Locked, Pin
 from mindpack.project.ranges import in_range
-from mindpack.project.revocations import Revoked, remember_revocations
+from mindpack.project.revocations import KnownRevocation, remember_revocations
 from mindpack.project.settings import Wanted
 from mindpack.records.kinds import KINDS
-from mindpack.remote.catalog import TAMPERED_HINT, PackCache
+from mindpack.remote.catalog import PackCache
 from mindpack.remote.listing import Verdict
 from mindpack.remote.pinning import advanced, vouch
+from mindpack.remote.root import TAMPERED_HINT
 from mindpack.signing.keys import PublicKey
 from mindpack.store.folder import MindFolder
 from mindpack.store.transaction import Transaction
 
 _EVERY_KIND = tuple(kind.plural for kind in KINDS)
+
+
+class ProjectChangedError(Exception):
+    """The project changed while the network was in use, so the releases must be chosen again."""
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -44,11 +48,11 @@ class Options(Struct, frozen=True, kw_only=True):
     progress: Progress | None = None
 
 
-class Installation:
-    def __init__(self, survey: Survey, folder: MindFolder, trust: TrustStore, options: Options) -> None:
-        self._survey, self._folder, self._trust, self._options = survey, folder, trust, options
-        self._project, self._releases = survey.project, survey.snapshot.releases
-        self._entries: dict[str, Entry] = {}
+class Installer:
+    def __init__(self, resolver: Resolver, folder: MindFolder, trust: TrustStore, options: Options) -> None:
+        self._resolver, self._folder, self._trust, self._options = resolver, folder, trust, options
+        self._project, self._releases = resolver.project, resolver.snapshot.releases
+        self._entries: dict[str, PackEntry] = {}
         self._pins: dict[str, Pin] = {}
         self._incoming: dict[str, Incoming] = {}
         self._revoked: dict[Trace, Verdict] = {}
@@ -60,18 +64,18 @@ class Installation:
 
         Unless it is for `everything`, another pack is left alone if the mind already has it as it is locked.
         """
-        survey, options = self._survey, self._options
+        resolver, options = self._resolver, self._options
         names = [name for name in wanted if everything or name in renewed or not self._in_step(name, wanted[name])]
-        unwanted = survey.followed() - wanted.keys()
+        unwanted = resolver.followed() - wanted.keys()
         others = {name for name in unwanted if everything or name in renewed or self._is_dropped(name)}
-        survey.fetch(names, optional=others, offline=options.offline, fall_back=options.action == "install")
-        verdicts = {trace: survey.verdict(trace) for trace in survey.snapshot.traces}
+        resolver.fetch(names, optional=others, offline=options.offline, fall_back=options.action == "install")
+        verdicts = {trace: resolver.verdict(trace) for trace in resolver.snapshot.traces}
         self._revoked = {trace: verdict for trace, verdict in verdicts.items() if verdict and verdict.binding}
         for name in sorted(names):
             self._entries[name] = self._settle(name, wanted[name], name in renewed)
         for name in {*self._project.lock.packs, *self._project.lock.revoked, *filter(self._is_dropped, self._releases)}:
             if name not in wanted:
-                self._entries[name] = Entry()
+                self._entries[name] = PackEntry()
 
     @property
     def dropped(self) -> list[str]:
@@ -97,9 +101,9 @@ class Installation:
             release and release.sha256 == locked.sha256 and {*(locked.scope or _EVERY_KIND)} <= {*release.scope}
         )
 
-    def _settle(self, name: str, wanted: Wanted, renew: bool) -> Entry:
-        survey, old = self._survey, self._project.entry(name)
-        verdict = survey.locked_verdict(name)
+    def _settle(self, name: str, wanted: Wanted, renew: bool) -> PackEntry:
+        resolver, old = self._resolver, self._project.entry(name)
+        verdict = resolver.locked_verdict(name)
         revoked = old.revoked if not old.locked else old.locked.version if verdict and verdict.binding else None
         keep = old.locked if old.locked and in_range(old.locked.version, wanted.version) else None
         if keep and verdict and verdict.binding:
@@ -119,28 +123,28 @@ class Installation:
             except (TrustError, PackError, LicenseError, ScreeningError) as error:
                 if not optional:
                     raise
-                survey.notes.append(f"{name} {locked.version} was not installed. {error}")
+                resolver.notes.append(f"{name} {locked.version} was not installed. {error}")
             else:
-                return Entry(wanted, locked)
+                return PackEntry(wanted, locked)
         elif optional:
-            survey.notes.append(
+            resolver.notes.append(
                 f"Nothing has replaced the revoked {name} {revoked}. While mindpack.toml wants it, `update` will look."
             )
         else:
-            raise self._uncovered(name, wanted) or survey.current(name).why_none(wanted.version)
-        return Entry(wanted, revoked=revoked)
+            raise self._uncovered(name, wanted) or resolver.current(name).why_none(wanted.version)
+        return PackEntry(wanted, revoked=revoked)
 
     def _uncovered(self, name: str, wanted: Wanted) -> LicenseError | None:
         """Why the newest release in the range is out of this installation's reach, if it is."""
-        newest = self._survey.current(name).best(wanted.version)
-        return self._survey.refusal(name, newest) if newest else None
+        newest = self._resolver.current(name).best(wanted.version)
+        return self._resolver.refusal(name, newest) if newest else None
 
     def _choose(self, name: str, wanted: Wanted, keep: Locked | None) -> Locked | None:
-        listing = self._survey.current(name)
-        best, newest = self._survey.best(name, wanted.version), listing.best(wanted.version)
+        listing = self._resolver.current(name)
+        best, newest = self._resolver.best(name, wanted.version), listing.best(wanted.version)
         is_newer = newest and not (keep and parse_version(newest.version) <= parse_version(keep.version))
         if is_newer and (refusal := self._uncovered(name, wanted)):
-            self._survey.notes.append(f"{refusal.message} {refusal.hint}")
+            self._resolver.notes.append(f"{refusal.message} {refusal.hint}")
         if keep:
             have, new = parse_version(keep.version), parse_version(best.version) if best else None
             # A yank needs no publisher's key, so it must not be able to push anyone back.
@@ -153,14 +157,14 @@ class Installation:
 
     def _take(self, name: str, locked: Locked, before: Locked | None, renew: bool) -> None:
         """Verifies a release and has it ready to merge, unless the mind has it."""
-        survey, namespace = self._survey, namespace_of(name)
-        listing, signer = survey.listings.get(name), PublicKey.parse(locked.signer)
-        pin = self._pins.get(namespace) or survey.pin(namespace)
+        resolver, namespace = self._resolver, namespace_of(name)
+        listing, signer = resolver.listings.get(name), PublicKey.parse(locked.signer)
+        pin = self._pins.get(namespace) or resolver.pin(namespace)
         was_locked = before is not None and (before.sha256, before.signer) == (locked.sha256, locked.signer)
         if not (pin and was_locked and self._has(name, locked)):
             pin = vouch(
                 *(name, signer),
-                root=survey.registry(namespace).root,
+                root=resolver.registry(namespace).root,
                 pin=pin,
                 listing=listing,
                 chosen=self._trust.keys_for(namespace),
@@ -180,18 +184,18 @@ class Installation:
         self._note_on(name, locked)
 
     def _open(self, name: str, locked: Locked) -> Pack:
-        survey, what = self._survey, f"{name} {locked.version}"
-        registry, cache = survey.registry(namespace_of(name)), PackCache(survey.reach.home)
-        listing, keys = survey.listings.get(name), ReleaseKeys(survey.reach.home)
+        resolver, what = self._resolver, f"{name} {locked.version}"
+        registry, cache = resolver.registry(namespace_of(name)), PackCache(resolver.client.home)
+        listing, keys = resolver.listings.get(name), ReleaseKeys(resolver.client.home)
         listed = listing.releases.get(parse_version(locked.version)) if listing else None
-        license = survey.license_for(name, listed) if listed else None
+        license = resolver.license_for(name, listed) if listed else None
         data = cache.get(locked.sha256, self._folder.pack(locked.sha256))
         if data is None:
-            if registry.root in survey.offline:
-                raise survey.not_cached(what, registry)
-            release, progress = survey.listings[name].releases[parse_version(locked.version)], self._options.progress
+            if registry.root in resolver.offline:
+                raise resolver.not_cached(what, registry)
+            release, progress = resolver.listings[name].releases[parse_version(locked.version)], self._options.progress
             received = partial(progress, what, release.size) if progress else None
-            data = cache.download(survey.reach.connect_to_files(registry), release, received)
+            data = cache.download(resolver.entitlements.connect_to_files(registry), release, received)
 
         def is_the_one(manifest: Manifest, signer: PublicKey) -> None:
             if (manifest.name, parse_version(manifest.version)) != (name, parse_version(locked.version)):
@@ -201,33 +205,37 @@ class Installation:
 
         if license is None:
             return Pack(data, is_the_one, keys.unlock)
-        if registry.root in survey.offline:
-            raise survey.not_cached(f"The key of {what}", registry)
-        wrapped = survey.reach.entitlements.fetch_key(license, locked.sha256)
+        if registry.root in resolver.offline:
+            raise resolver.not_cached(f"The key of {what}", registry)
+        wrapped = resolver.entitlements.fetch_key(license, locked.sha256)
         pack = Pack(data, is_the_one, lambda manifest: keys.unwrap(manifest.payload.sha256, wrapped))
         # Kept only once it has opened the release, and then for good: later merges start from this release.
         keys.accept_grant(pack.manifest.payload.sha256, wrapped)
         return pack
 
     def _note_on(self, name: str, locked: Locked) -> None:
-        listing, release = self._survey.listings.get(name), self._releases.get(name)
+        listing, release = self._resolver.listings.get(name), self._releases.get(name)
         listed = listing.releases.get(parse_version(locked.version)) if listing else None
         if listed and listed.yanked:
             because = f": {listed.yank_reason}" if listed.yank_reason else "."
-            self._survey.notes.append(f"{name} {locked.version} stays locked, though it was yanked{because}")
+            self._resolver.notes.append(f"{name} {locked.version} stays locked, though it was yanked{because}")
         before = self._project.lock.packs.get(name)
         extra = [kind for kind in release.scope if kind not in locked.scope] if release and locked.scope else []
         if extra and (before is None or before.scope != locked.scope):
-            self._survey.notes.append(
+            self._resolver.notes.append(
                 f"The mind keeps the {' and '.join(extra)} that it has from {name}. "
                 "To be rid of them, remove the pack and install it again."
             )
 
     # Applying
 
-    def apply(self, transaction: Transaction, project: ProjectFiles) -> Installed:
+    def apply(self, transaction: Transaction) -> Installed:
         """Changes the mind and the project's files as one. It may run more than once."""
-        report, ledger = Installed(notes=list(self._survey.notes)), transaction.workspace.ledger
+        now = Snapshot.take(transaction)
+        if not now.same_as(self._resolver.snapshot):
+            raise ProjectChangedError
+        project = now.project
+        report, ledger = Installed(notes=list(self._resolver.notes)), transaction.workspace.ledger
         report.revoked = self._apply_revocations(transaction)
         remember_revocations(transaction, self._revocations_seen())
         for name, entry in sorted(self._entries.items()):
@@ -240,7 +248,7 @@ class Installation:
             installed = ledger.packs[name].release.sha256 if entry.locked else None
             project.set_entry(name, replace(entry, installed=installed))
         for namespace, pin in sorted(self._pins.items()):
-            registry, old = self._survey.registry(namespace), project.lock.namespaces.get(namespace)
+            registry, old = self._resolver.registry(namespace), project.lock.namespaces.get(namespace)
             if (old is None or old.key != pin.key) and not self._options.frozen:
                 key, previous = PublicKey.parse(pin.key), PublicKey.parse(old.key).fingerprint if old else None
                 report.pinned.append(NewPin(namespace, registry.alias, key.line, key.fingerprint, previous))
@@ -250,12 +258,12 @@ class Installation:
         transaction.log(self._options.action, _summary(report), undo="never" if report.revoked else "default")
         return report
 
-    def _revocations_seen(self) -> Iterator[Revoked]:
+    def _revocations_seen(self) -> Iterator[KnownRevocation]:
         listed = [
-            (name, verdict) for name, listing in self._survey.listings.items() for verdict in listing.seen().verdicts
+            (name, verdict) for name, listing in self._resolver.listings.items() for verdict in listing.seen().verdicts
         ]
         for name, verdict in (*listed, *((trace.name, verdict) for trace, verdict in self._revoked.items())):
-            yield Revoked(name, verdict.version, verdict.signer, verdict.reason)
+            yield KnownRevocation(name, verdict.version, verdict.signer, verdict.reason)
 
     def _apply_revocations(self, transaction: Transaction) -> list[Withdrawn]:
         workspace = transaction.workspace
@@ -263,9 +271,11 @@ class Installation:
             trace: Withdrawn(name=trace.name, version=trace.version, reason=verdict.reason, by=verdict.by)
             for trace, verdict in self._revoked.items()
         }
-        for kind, record, trace in list(kept_records(transaction)) if reports else ():
+        if not reports:
+            return []
+        for kind, record, trace in list(kept_records(transaction)):
             if trace in reports:
-                archive_record(workspace, kind, record, f"revoked: {trace.name} {trace.version}")
+                archive_record(workspace, kind, record, "revoked", f"revoked: {trace.name} {trace.version}")
                 reports[trace].archived.append(Item(kind.name, record.id, record.headline, reason="revoked"))
         for name, release in self._releases.items():
             if report := reports.get(Trace(name, release.version, release.signer)):

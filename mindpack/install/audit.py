@@ -1,22 +1,22 @@
-"""What a survey shows of newer versions, yanks, revocations and keys."""
+"""What the registries show of newer versions, yanks, revocations and keys."""
 
 from collections.abc import Iterable, Iterator
 
-from mindpack.install.resolver import Survey, Trace
+from mindpack.install.resolver import Resolver, Trace
 from mindpack.install.results import Audit, Concern, Outdated
 from mindpack.names import namespace_of, parse_version
 from mindpack.remote.pinning import advanced
 from mindpack.signing.keys import PublicKey
 
 
-def find_outdated(survey: Survey) -> list[Outdated]:
-    packs, found = survey.project.settings.packs, []
-    survey.fetch(packs)
+def find_outdated(resolver: Resolver) -> list[Outdated]:
+    packs, found = resolver.project.settings.packs, []
+    resolver.fetch(packs)
     for name, wanted in sorted(packs.items()):
-        listing, locked = survey.current(name), survey.project.lock.packs.get(name)
-        best, latest, verdict = survey.best(name, wanted.version), listing.best("*"), survey.locked_verdict(name)
+        listing, locked = resolver.current(name), resolver.project.lock.packs.get(name)
+        best, latest, verdict = resolver.best(name, wanted.version), listing.best("*"), resolver.locked_verdict(name)
         if locked is None:
-            status = "revoked" if name in survey.project.lock.revoked else ""
+            status = "revoked" if name in resolver.project.lock.revoked else ""
         elif verdict or listing.releases[parse_version(locked.version)].yanked:
             status = "revoked" if verdict and verdict.binding else "yanked"
         elif any(new and parse_version(new.version) > parse_version(locked.version) for new in (best, latest)):
@@ -28,26 +28,26 @@ def find_outdated(survey: Survey) -> list[Outdated]:
     return found
 
 
-def run_audit(survey: Survey, tainted: Iterable[str]) -> Audit:
+def run_audit(resolver: Resolver, tainted: Iterable[str]) -> Audit:
     """`tainted` are the hosts' files that hold revoked text."""
-    locks = survey.project.lock.packs
-    survey.fetch(locks, optional=survey.followed())
-    for failure in survey.failures.values():
+    locks = resolver.project.lock.packs
+    resolver.fetch(locks, optional=resolver.followed())
+    for failure in resolver.failures.values():
         raise failure
     for name in locks:
-        survey.current(name)
+        resolver.current(name)
     locked = {Trace(name, entry.version, PublicKey.parse(entry.signer).fingerprint) for name, entry in locks.items()}
-    traces = sorted({*locked, *(trace for trace in survey.snapshot.traces if trace.name in survey.listings)})
-    concerns = [concern for trace in traces for concern in _about_release(survey, trace)]
+    traces = sorted({*locked, *(trace for trace in resolver.snapshot.traces if trace.name in resolver.listings)})
+    concerns = [concern for trace in traces for concern in _about_release(resolver, trace)]
     hint = "Run `mindpack update` to take it out, and commit the file."
     concerns += [Concern("revoked", path, "", "holds the text of a revoked release.", hint) for path in tainted]
-    concerns += [*_about_keys(survey), *_about_drift(survey)]
+    concerns += [*_about_keys(resolver), *_about_drift(resolver)]
     checked = [f"{trace.name} {trace.version}" for trace in traces]
     return Audit(all(concern.kind != "revoked" for concern in concerns), checked, concerns)
 
 
-def _about_release(survey: Survey, trace: Trace) -> Iterator[Concern]:
-    name, version, verdict = trace.name, trace.version, survey.verdict(trace)
+def _about_release(resolver: Resolver, trace: Trace) -> Iterator[Concern]:
+    name, version, verdict = trace.name, trace.version, resolver.verdict(trace)
     if verdict and verdict.binding:
         message = f"was revoked by {verdict.by}: {verdict.reason}"
         yield Concern("revoked", name, version, message, "Run `mindpack update` to take its records out.")
@@ -55,15 +55,15 @@ def _about_release(survey: Survey, trace: Trace) -> Iterator[Concern]:
         message = f"has a revocation by {verdict.by}, which is neither its publisher nor the root: {verdict.reason}"
         yield Concern("unauthorised-revocation", name, version, message, "It counts as a yank. Tell the operator.")
     else:
-        for release in survey.listings[name].index.releases:
+        for release in resolver.listings[name].index.releases:
             if release.yanked and release.version == version:
                 yield Concern("yanked", name, version, f"was yanked: {release.yank_reason or 'no reason was given.'}")
 
 
-def _about_keys(survey: Survey) -> Iterator[Concern]:
-    listings = {namespace_of(name): survey.listings[name] for name in survey.project.lock.packs}
+def _about_keys(resolver: Resolver) -> Iterator[Concern]:
+    listings = {namespace_of(name): resolver.listings[name] for name in resolver.project.lock.packs}
     for namespace, listing in sorted(listings.items()):
-        if advanced(survey.project.lock.namespaces[namespace], listing).key != listing.key.line:
+        if advanced(resolver.project.lock.namespaces[namespace], listing).key != listing.key.line:
             yield Concern(
                 *("key-changed", namespace, ""),
                 f"is now listed with the key {listing.key.fingerprint}, which the pinned key did not name.",
@@ -71,9 +71,9 @@ def _about_keys(survey: Survey) -> Iterator[Concern]:
             )
 
 
-def _about_drift(survey: Survey) -> Iterator[Concern]:
-    for name, locked in sorted(survey.project.lock.packs.items()):
-        release = survey.snapshot.releases.get(name)
+def _about_drift(resolver: Resolver) -> Iterator[Concern]:
+    for name, locked in sorted(resolver.project.lock.packs.items()):
+        release = resolver.snapshot.releases.get(name)
         if release is None or parse_version(release.version) != parse_version(locked.version):
             message = f"is locked, but the mind has {release.version if release else 'no version of it'}."
             yield Concern("drift", name, locked.version, message, "Run `mindpack install`.")

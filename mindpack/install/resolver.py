@@ -1,27 +1,26 @@
 """A project, its mind and its registries' listings side by side. Install, update and audit start from it."""
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from mindpack.errors import LicenseError, MindpackError, NotFoundError, TrustError, UsageError
+from mindpack.licensing.entitlements import Entitlements
+from mindpack.licensing.terms import License
 from mindpack.names import namespace_of, parse_version
 from mindpack.project.files import ProjectFiles
 from mindpack.project.lockfile import Pin
+from mindpack.project.settings import RemoteRegistry
 from mindpack.records.kinds import KINDS, Kind
 from mindpack.records.model import Origin, Record
-from mindpack.remote.accounts import Registry
-from mindpack.remote.catalog import TAMPERED_HINT, Catalog
-from mindpack.remote.client import Reach, distinct, only
+from mindpack.remote.catalog import Catalog
+from mindpack.remote.client import RegistryClient, distinct, only
 from mindpack.remote.listing import Listing, Verdict
-from mindpack.remote.protocol import Release as Listed
+from mindpack.remote.protocol import ListedRelease, UnreachableError
+from mindpack.remote.root import TAMPERED_HINT
 from mindpack.signing.keys import PublicKey
 from mindpack.state.ledger import Release
 from mindpack.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from mindpack.licensing.terms import License
 
 
 class Trace(Struct, frozen=True, order=True):
@@ -62,20 +61,21 @@ def kept_records(transaction: Transaction) -> Iterator[tuple[Kind, Record, Trace
                     yield kind, record, Trace(origin.pack, origin.version, origin.signer)
 
 
-class Survey:
-    """`project` is this survey's own copy of the files. Nothing here writes to the project or the mind."""
+class Resolver:
+    """`project` is this resolver's own copy of the files. Nothing here writes to the project or the mind."""
 
-    def __init__(self, snapshot: Snapshot, reach: Reach) -> None:
+    def __init__(self, snapshot: Snapshot, client: RegistryClient) -> None:
         self.snapshot = snapshot
         self.project = snapshot.project.fresh()
-        self.reach = reach
+        self.client = client
+        self.entitlements = Entitlements(client)
         self.listings: dict[str, Listing] = {}
         #: The roots of the registries whose listings come from memory.
         self.offline: set[str] = set()
         #: Why a registry gave no answer, by its root, or why a pack has no registry, by its name.
         self.failures: dict[str, MindpackError] = {}
         self.notes: list[str] = []
-        self._registries: dict[str, Registry] = {}
+        self._registries: dict[str, RemoteRegistry] = {}
 
     # Where each namespace comes from
 
@@ -83,9 +83,9 @@ class Survey:
         """Settles the registry for a namespace that the user typed. Only an unused namespace can move."""
         if alias is None:
             if not self._bound(namespace):
-                self._registries[namespace] = self._in_project(only(self.reach.all(), _which(namespace)))
+                self._registries[namespace] = self._in_project(only(self.client.all(), _which(namespace)))
             return
-        registry, pin = self._in_project(self.reach.named(alias)), self.project.lock.namespaces.get(namespace)
+        registry, pin = self._in_project(self.client.named(alias)), self.project.lock.namespaces.get(namespace)
         if pin and pin.registry != registry.root:
             if using := [name for name in self.project.lock.packs if namespace_of(name) == namespace]:
                 raise TrustError(
@@ -95,30 +95,30 @@ class Survey:
             self.project.lock.namespaces[namespace] = Pin(registry.root, pin.key, pin.former)
         self._registries[namespace] = registry
 
-    def registry(self, namespace: str) -> Registry:
+    def registry(self, namespace: str) -> RemoteRegistry:
         if namespace not in self._registries:
             self._registries[namespace] = self._bound(namespace) or only(
-                distinct(self.reach.project.values()) or self.reach.all(), _which(namespace)
+                distinct(self.client.project.values()) or self.client.all(), _which(namespace)
             )
         return self._registries[namespace]
 
-    def _bound(self, namespace: str) -> Registry | None:
+    def _bound(self, namespace: str) -> RemoteRegistry | None:
         """A namespace's registry: the project's, else the one that the mind had it from, else its licence's."""
         project, pin = self.project, self.project.lock.namespaces.get(namespace)
         past = project.provenance.get(namespace)
         for alias, source in project.settings.registries.items():
             if namespace in source.namespaces:
-                if pin and pin.registry != self.reach.project[alias].root:
+                if pin and pin.registry != self.client.project[alias].root:
                     raise TrustError(
                         f"mindpack.toml takes '{namespace}' from {alias}, but mindpack.lock pins it to another root.",
                         f"To move it on purpose, remove its packs, then install them with --registry {alias}.",
                     )
-                return self.reach.project[alias]
+                return self.client.project[alias]
         root = pin.registry if pin else past.registry.root if past else None
-        for registry in [*self.reach.all(), *([past.registry] if past else [])]:
+        for registry in [*self.client.all(), *([past.registry] if past else [])]:
             if registry.root == root:
                 return self._in_project(registry)
-        if (licensing := self.reach.licensing(namespace)) and root in (None, licensing.root):
+        if (licensing := self.entitlements.registry_for(namespace)) and root in (None, licensing.root):
             return self._in_project(licensing)
         if pin:
             raise TrustError(
@@ -127,9 +127,9 @@ class Survey:
             )
         return None
 
-    def _in_project(self, registry: Registry) -> Registry:
+    def _in_project(self, registry: RemoteRegistry) -> RemoteRegistry:
         """The project's entry under that alias, which says where the whole team gets it."""
-        theirs = self.reach.project.get(registry.alias, registry)
+        theirs = self.client.project.get(registry.alias, registry)
         if theirs.root != registry.root:
             raise UsageError(
                 f"{registry.alias!r} is one registry in mindpack.toml, and another on this machine.",
@@ -154,7 +154,7 @@ class Survey:
         self, names: Collection[str], *, optional: Collection[str] = (), offline: bool = False, fall_back: bool = False
     ) -> None:
         """Gets the listings. A registry that only `optional` names need may fail, and that is a note."""
-        groups: dict[Registry, list[str]] = {}
+        groups: dict[RemoteRegistry, list[str]] = {}
         for name in sorted({*names, *optional}):
             try:
                 groups.setdefault(self.registry(namespace_of(name)), []).append(name)
@@ -163,14 +163,12 @@ class Survey:
                     raise
                 self.failures[name] = error
         for registry, group in groups.items():
-            catalog = Catalog(self.reach.home, registry)
+            catalog = Catalog(self.client.home, registry)
             try:
                 if not offline:
-                    self.listings |= catalog.fetch(self.reach.connect_to_files(registry), group)
+                    self.listings |= catalog.fetch(self.entitlements.connect_to_files(registry), group)
                     continue
             except MindpackError as error:
-                from mindpack.remote.http import UnreachableError
-
                 needed = any(name in names for name in group)
                 if needed and not (fall_back and isinstance(error, UnreachableError)):
                     raise
@@ -212,14 +210,14 @@ class Survey:
             f"Tell its operator. If they confirm that it is gone, lower `highest` for {name} in mindpack.lock.",
         )
 
-    def license_for(self, name: str, release: Listed) -> "License | None":
+    def license_for(self, name: str, release: ListedRelease) -> "License | None":
         """The licence that gets a release's key, or None if none is needed. Raises LicenseError if there is none."""
         if release.licensed is None:
             return None
         root = self.registry(namespace_of(name)).root
-        return self.reach.entitlements.covering(self.listings[name], release, root, offline=root in self.offline)
+        return self.entitlements.covering(self.listings[name], release, root, offline=root in self.offline)
 
-    def refusal(self, name: str, release: Listed) -> LicenseError | None:
+    def refusal(self, name: str, release: ListedRelease) -> LicenseError | None:
         """Why this installation could not open a release."""
         try:
             self.license_for(name, release)
@@ -227,11 +225,11 @@ class Survey:
             return error
         return None
 
-    def best(self, name: str, wanted: str) -> Listed | None:
+    def best(self, name: str, wanted: str) -> ListedRelease | None:
         """The newest release in the range that this installation could open."""
         return self.current(name).best(wanted, lambda release: self.refusal(name, release) is None)
 
-    def not_cached(self, what: str, registry: Registry) -> MindpackError:
+    def not_cached(self, what: str, registry: RemoteRegistry) -> MindpackError:
         failure = self.failures.get(registry.root)
         if failure is None:
             return NotFoundError(f"{what} is not in the cache.", "Run this without --offline.")
@@ -240,9 +238,11 @@ class Survey:
     def verdict(self, trace: Trace) -> Verdict | None:
         """The revocation of a release that the mind has records of."""
         listing = self.listings.get(trace.name)
-        for signer in listing.signers.values() if listing else ():
+        if listing is None:
+            return None
+        for signer in listing.signers.values():
             try:
-                if listing and signer.fingerprint == trace.signer:
+                if signer.fingerprint == trace.signer:
                     return listing.revoked(trace.version, signer)
             except UsageError:
                 # An origin that was edited by hand names no release.

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from mindpack.errors import InputError, LicenseError
 from mindpack.files import locked, read_bytes, write_atomically
 from mindpack.pack.manifest import Manifest
+from mindpack.signing.envelope import unwrap
 from mindpack.signing.keys import SigningKey
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-    from mindpack.licensing.requests import Installation
 
 _SECRET_BYTES = 32
 
@@ -45,11 +45,6 @@ class ReleaseKeys:
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
         return SigningKey(Ed25519PrivateKey.from_private_bytes(self._secret("signing-key")))
-
-    def installation(self) -> "Installation":
-        from mindpack.licensing.requests import Installation
-
-        return Installation(self.signing_key().public.raw, self.receiving_key().public_key().public_bytes_raw())
 
     def _secret(self, name: str) -> bytes:
         """Made when it is first needed. Any 32 bytes are a private key on either curve."""
@@ -107,6 +102,4 @@ class ReleaseKeys:
         return self.own(manifest) or self.unwrap(digest, read_bytes(self._granted(digest)))
 
     def unwrap(self, payload_sha256: str, wrapped: bytes) -> bytes:
-        from mindpack.signing.envelope import unwrap
-
         return unwrap(wrapped, self.receiving_key(), grant_purpose(payload_sha256))

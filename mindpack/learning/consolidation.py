@@ -6,15 +6,23 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct, field
 
-from mindpack.learning.known import alike, gist, grouped, typical
-from mindpack.learning.memory import FACT, MOST_EVIDENCE, Learned, Memory, Ref, already_known, short
+from mindpack.context import Context, Refresh
+from mindpack.errors import UsageError
+from mindpack.learning.commit import learn
+from mindpack.learning.logs import logged_episodes, logged_lines, logged_questions
+from mindpack.learning.memory import FACT, MOST_EVIDENCE, Learned, Memory, Ref, already_known
 from mindpack.learning.teaching import Question
 from mindpack.records import lenient
 from mindpack.records.confidence import CONSTRAINT_SEVERITY, PROMOTABLE
 from mindpack.records.kinds import DOUBT, PROCEDURE, RULE, WARNING, Data, Kind, kind_of
 from mindpack.records.model import Record
 from mindpack.records.scope import task_types
-from mindpack.state.experience import Episode, read_fact, task_type_name
+from mindpack.records.spelling import task_type_name
+from mindpack.state.experience import Episode, read_fact
+from mindpack.store.folder import MUTATIONS_FILE
+from mindpack.store.transaction import Transaction
+from mindpack.text.display import as_title
+from mindpack.text.similarity import alike, gist, grouped, typical
 
 FAILURES_FOR_A_WARNING = 3
 FAILURES_WITH_A_CAUSE = 2
@@ -64,7 +72,11 @@ class Consolidation:
                 continue
             if gist(fact.statement) and not self._holder(RULE, [fact.statement]):
                 why = f"fact {fact_id} reached confidence {confidence:g} over {len(sources)} tasks"
-                fields = {"title": short(fact.statement), "statement": fact.statement, "domain_tags": fact.domain_tags}
+                fields = {
+                    "title": as_title(fact.statement),
+                    "statement": fact.statement,
+                    "domain_tags": fact.domain_tags,
+                }
                 fields["rationale"] = f"Borne out in {len(sources)} independent tasks."
                 self._propose(RULE, fields, why, sources, fact.statement)
                 memory.update(ref, {"promoted_to": self.result.drafts[-1].id})
@@ -72,7 +84,7 @@ class Consolidation:
     def propose_warnings(self, episodes: Sequence[Episode]) -> None:
         groups = grouped(_said(episodes, lambda episode: episode.what_failed), _text)
         # Failures that look different are still the same one if their cause is.
-        groups += grouped(_said(episodes, lambda episode: [episode.root_cause] * episode.failed), _text)
+        groups += grouped(_said(episodes, lambda episode: [episode.root_cause] if episode.failed else []), _text)
         covered: set[tuple[str, frozenset[str]]] = set()
         for group in groups:
             members = _episodes(group)
@@ -91,7 +103,7 @@ class Consolidation:
             ratings = [episode.outcome_rating for episode in members if episode.outcome_rating is not None]
             fixes = _said(members, lambda episode: (*episode.corrections_made, *episode.new_insights))
             fields = {
-                "title": short(lesson),
+                "title": as_title(lesson),
                 "description": lesson,
                 "root_cause": self._own_words(causes),
                 "how_to_avoid": self._own_words(fixes),
@@ -108,7 +120,7 @@ class Consolidation:
             if len(members) < SUCCESSES_FOR_A_RULE:
                 continue
             if lesson := self._new_lesson(RULE, typical([text for text, _ in group])):
-                fields = {"title": short(lesson), "statement": lesson, "domain_tags": _common_tags(members)}
+                fields = {"title": as_title(lesson), "statement": lesson, "domain_tags": _common_tags(members)}
                 fields["rationale"] = f"It worked in {len(members)} tasks."
                 self._propose(RULE, fields, f"the same success in {len(members)} tasks", _ids(members), lesson)
 
@@ -148,7 +160,7 @@ class Consolidation:
                 topics = [question.topic for question in group if question.topic]
                 answers = [question.answer for question in reversed(group) if question.answer]
                 fields = {
-                    "topic": short(self._unlicensed([*typical(topics), wordings[0]])[0]),
+                    "topic": as_title(self._unlicensed([*typical(topics), wordings[0]])[0]),
                     "questions": self._unlicensed(wordings),
                     "remediation": next(iter(self._unlicensed(answers[:3])), ""),
                     "domain_tags": sorted({tag for question in group for tag in question.tags}),
@@ -164,7 +176,7 @@ class Consolidation:
                 memory.update(ref, {"frequency": len(group), "source_sessions": sources})
                 memory.log("doubt_reinforced", ref, f"frequency {len(group)}", "it was asked again", sessions)
                 why = f"asked {len(group)} times"
-                self.result.reinforced.append(Learned(*ref, short(holder.headline), "reinforced", why=why))
+                self.result.reinforced.append(Learned(*ref, as_title(holder.headline), "reinforced", why=why))
 
     def _propose(self, kind: Kind, fields: Data, why: str, evidence: Iterable[str], lesson: str) -> None:
         self.result.drafts.append(self.memory.draft(kind, fields, why, evidence, lesson))
@@ -205,7 +217,7 @@ class Consolidation:
         """The mind's own procedure for the type, or any that most of these tasks followed."""
         used = Counter(record_id for episode in episodes for record_id in episode.recalled_memory_ids)
         for record in self.memory.workspace.table(PROCEDURE).records():
-            own = not record.inherited and task_type in map(task_type_name, task_types(record))
+            own = not record.inherited and task_type in (task_types(record))
             if own or 2 * used[record.id] > len(episodes):
                 return record
         return None
@@ -252,3 +264,45 @@ def _actions(episode: Episode) -> list[str]:
     )
     actions = chosen or episode.what_worked or [episode.approach_summary]
     return [text for text, _ in _said([episode], lambda _: actions) if gist(text)]
+
+
+RECENT_EPISODES = 100
+
+
+def consolidate(
+    context: Context, scope: str, task_type: str | None, episode_limit: int | None, dry_run: bool
+) -> Consolidated:
+    name, _, typed = scope.strip().lower().partition(":")
+    name, wanted = task_type_name(name), typed or task_type
+    if name not in ("full", "recent", "task_type", "skill_update") or (name == "task_type" and not wanted):
+        raise UsageError(f"{scope!r} is not a scope.", "Use full, recent, task_type:TYPE or skill_update.")
+    if episode_limit is not None and episode_limit < 1:
+        raise UsageError("The episode limit must be at least 1.", "Leave it out to read them all.")
+    most = episode_limit or (RECENT_EPISODES if name == "recent" else 0)
+    only = task_type_name(wanted) if wanted and wanted != "all" else None
+
+    def plan(transaction: Transaction, memory: Memory) -> Consolidated:
+        notes: list[str] = []
+        episodes = [episode for episode in logged_episodes(transaction, notes) if only in (None, episode.task_type)]
+        episodes, questions = episodes[-most:], [] if only else logged_questions(transaction, notes)
+        mutations = logged_lines(transaction, MUTATIONS_FILE, _proposal, notes)
+        work = Consolidation(memory, filter(None, mutations))
+        work.promote_facts()
+        work.propose_warnings(episodes)
+        work.propose_rules(episodes)
+        work.propose_procedures(episodes)
+        work.cluster_questions(questions)
+        result = work.result
+        result.episodes, result.questions = len(episodes), len(questions)
+        result.dry_run, result.notes = dry_run, notes
+        transaction.log("consolidate", f"consolidated: {len(result.drafts)} new drafts", undo="named")
+        return result
+
+    refresh = Refresh() if name == "skill_update" else None
+    result, notes = learn(context, plan, dry_run=dry_run, refresh=refresh)
+    result.notes += notes
+    return result
+
+
+def _proposal(data: Data, line: int) -> tuple[str, str] | None:
+    return (lenient.text(data.get("kind")), lenient.text(data["lesson"])) if data.get("lesson") else None

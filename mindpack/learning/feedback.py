@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from mindpack.errors import UsageError
-from mindpack.learning.memory import FACT, Learned, Memory, Moved, Ref, already_known, short
+from mindpack.learning.memory import FACT, Learned, Memory, Moved, Ref, already_known
 from mindpack.learning.outcomes import Task, contradict
-from mindpack.records import lenient
-from mindpack.records.confidence import CHANGES, CONSTRAINT_SEVERITY
+from mindpack.records.confidence import CHANGES, CONSTRAINT_SEVERITY, STATED_CONFIDENCE
 from mindpack.records.kinds import WARNING, kind_of
-from mindpack.records.model import STATED_CONFIDENCE, Warning
+from mindpack.records.model import Warning
 from mindpack.records.scope import task_types
-from mindpack.state.experience import task_type_name
+from mindpack.records.spelling import task_type_name
+from mindpack.text.display import as_title
 
 SIGNALS = (
     "praise",
@@ -39,6 +39,7 @@ class Heard(Struct):
     raised: list[str] = field(default_factory=list)
     disputed: list[str] = field(default_factory=list)
     cleared: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def signal_named(name: str) -> str:
@@ -56,7 +57,10 @@ def apply_feedback(memory: Memory, task: Task, refs: Sequence[Ref], signal: str,
         return heard
     first = all(earlier != signal for earlier, _ in task.feedback)
     task.feedback.append((signal, said))
-    why, evidence = f"feedback: {signal}" + (f" ({short(said)})" if said else ""), [task.task_id] * bool(task.task_id)
+    why, evidence = (
+        f"feedback: {signal}" + (f" ({as_title(said)})" if said else ""),
+        [task.task_id] if task.task_id else [],
+    )
     if signal in CHANGES and first:
         heard.changes = [memory.move(ref, signal, why, evidence) for ref in refs]
     if signal == "correction":
@@ -67,7 +71,7 @@ def apply_feedback(memory: Memory, task: Task, refs: Sequence[Ref], signal: str,
         heard.raised = _raise_warnings(memory, task, refs, why, evidence)
     elif signal == "scepticism":
         for ref in refs:
-            memory.update(ref, {"disputed": short(said) or "a person doubts it"})
+            memory.update(ref, {"disputed": as_title(said) or "a person doubts it"})
             memory.log(signal, ref, "disputed until it is checked", why, evidence)
             heard.disputed.append(ref.id)
     elif signal in ("checked", "teaching_confirmed"):
@@ -83,7 +87,7 @@ def _warn(memory: Memory, task: Task, content: str, fix: str, evidence: list[str
     if record := known.record(fix or content, [WARNING]) or known.licensed(problem):
         return already_known(kind_of(record), record)
     fields = {
-        "title": short(problem),
+        "title": as_title(problem),
         "description": problem,
         "how_to_avoid": fix,
         "severity": CONSTRAINT_SEVERITY - 1,
@@ -102,7 +106,7 @@ def _state(memory: Memory, task: Task, statement: str) -> Learned:
         values = {"confidence": max(STATED_CONFIDENCE, fact.confidence), "last_reinforced": memory.now}
         memory.update(ref, values | {"contradicted_by": None}, without=["disputed"])
         memory.log("fact_stated", ref, f"confidence {fact.confidence:g} -> {values['confidence']}", "a person said so")
-        return Learned(*ref, short(fact.statement), "reinforced")
+        return Learned(*ref, as_title(fact.statement), "reinforced")
     learned = memory.add_fact(statement, STATED_CONFIDENCE, task.tags, "a person said so", task.task_id)
     if fact:
         contradict(memory, fact.fact_id, learned)
@@ -114,12 +118,11 @@ def _raise_warnings(memory: Memory, task: Task, refs: Sequence[Ref], why: str, e
     for record in memory.workspace.table(WARNING).records():
         assert isinstance(record, Warning)
         ref = Ref(WARNING.name, record.id)
-        if record.resolved or not (task.task_type in map(task_type_name, task_types(record)) or ref in refs):
+        if record.resolved or not (task.task_type in (task_types(record)) or ref in refs):
             continue
-        steps = lenient.count(memory.data(ref).get("severity_raised"))
-        if (severity := record.severity + steps) < 5:
-            # Changing an inherited record's severity would be an edit, which outlasts its pack's updates and removal.
-            memory.update(ref, {"severity_raised": steps + 1} if record.inherited else {"severity": severity + 1})
+        if (severity := record.in_effect().severity) < 5:
+            name = "severity_raised" if record.inherited else "severity"
+            memory.update(ref, {name: getattr(record, name) + 1})
             memory.log("frustration", ref, f"severity {severity} -> {severity + 1}", why, evidence)
             raised.append(record.id)
     return raised

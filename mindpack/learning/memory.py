@@ -6,21 +6,22 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from mindpack.context import random_id
 from mindpack.errors import NotFoundError
 from mindpack.learning.known import Known
+from mindpack.names import ids_meant
 from mindpack.records import lenient
-from mindpack.records.confidence import CHANGES, moved
+from mindpack.records.confidence import CHANGES, UNPROVEN, moved
 from mindpack.records.kinds import Data, Kind, kind_named
-from mindpack.records.model import INHERITED_CONFIDENCE, Record
+from mindpack.records.model import Record
 from mindpack.records.reading import read_record
 from mindpack.state.table import JsonTable
 from mindpack.state.workspace import Workspace, plain
+from mindpack.text.display import as_title
 
 FACT = "fact"
 #: A record keeps this many of the episodes behind it, the latest.
 MOST_EVIDENCE = 50
-
-_TITLE_CHARS = 100
 
 
 class Ref(NamedTuple):
@@ -71,14 +72,8 @@ class Learned(Struct, frozen=True):
     evidence: tuple[str, ...] = ()
 
 
-def short(text: str) -> str:
-    """The text as a title."""
-    flat = " ".join(text.split())
-    return flat.rstrip(".") if len(flat) <= _TITLE_CHARS else f"{flat[: _TITLE_CHARS - 3].rsplit(' ', 1)[0]}..."
-
-
 def already_known(kind: Kind, record: Record) -> Learned:
-    return Learned(kind.name, record.id, short(record.headline or record.claim), "known", record.inherited)
+    return Learned(kind.name, record.id, as_title(record.headline or record.claim), "known", record.inherited)
 
 
 class Memory:
@@ -89,12 +84,11 @@ class Memory:
         workspace: Workspace,
         load_facts: Callable[[], JsonTable],
         load_known: Callable[[], Known],
-        new_id: Callable[[], str],
         actor: str,
     ) -> None:
         self.workspace, self.now = workspace, workspace.now
         self.mutations: list[Mutation] = []
-        self._load_facts, self._load_known, self._new_id, self._actor = load_facts, load_known, new_id, actor
+        self._load_facts, self._load_known, self._actor = load_facts, load_known, actor
 
     @cached_property
     def facts(self) -> JsonTable:
@@ -118,9 +112,8 @@ class Memory:
         try:
             kind, record_id = self.workspace.find(typed_id)
         except NotFoundError:
-            wanted = typed_id.strip().casefold()
-            if fact_id := next((known for known in self.facts.entries if known.casefold() == wanted), None):
-                return Ref(FACT, fact_id)
+            if facts := ids_meant(typed_id, self.facts.entries):
+                return Ref(FACT, facts[0])
             raise
         return Ref(kind.name, record_id)
 
@@ -139,14 +132,14 @@ class Memory:
 
     def confidence(self, ref: Ref) -> float:
         stored = lenient.number(self.data(ref).get("confidence"))
-        return INHERITED_CONFIDENCE if stored is None else stored
+        return UNPROVEN if stored is None else stored
 
     def log(
         self, mutation_type: str, ref: Ref | None, what: str, why: str, evidence: Iterable[str] = (), lesson: str = ""
     ) -> None:
         self.mutations.append(
             Mutation(
-                f"m-{self._new_id()}",
+                f"m-{random_id()}",
                 self.now,
                 mutation_type,
                 f"{ref.kind} {ref.id}: {what}" if ref else what,
@@ -166,7 +159,7 @@ class Memory:
         self.update(ref, {"confidence": after})
         self.log(event, ref, f"confidence {before:g} -> {after:g}", why, evidence)
         title = (record.headline or record.claim) if record else lenient.text(self.data(ref).get("statement"))
-        return Moved(*ref, short(title), bool(record and record.inherited), event, before, after)
+        return Moved(*ref, as_title(title), bool(record and record.inherited), event, before, after)
 
     def draft(self, kind: Kind, fields: Data, why: str, evidence: Iterable[str] = (), lesson: str = "") -> Learned:
         """Adds a record that is recalled here, and goes nowhere else until a person approves it."""
@@ -174,10 +167,10 @@ class Memory:
         data = plain(fields) | {kind.id_field: self.workspace.next_id(kind)}
         record = read_record(kind, data, f"The new {kind.name}", portable_only=True)
         sources: dict[str, Any] = {name: evidence for name in kind.counters if name.startswith("source_")}
-        self.workspace.put(kind, kind.fresh(record, INHERITED_CONFIDENCE, self.now) | sources | {"draft": True})
+        self.workspace.put(kind, kind.fresh(record, UNPROVEN, self.now) | sources | {"draft": True})
         self.known.add(kind, record)
         self.log(f"{kind.name}_proposed", Ref(kind.name, record.id), "added as a draft", why, evidence, lesson)
-        return Learned(kind.name, record.id, short(record.headline or record.claim), "draft", False, why, evidence)
+        return Learned(kind.name, record.id, as_title(record.headline or record.claim), "draft", False, why, evidence)
 
     def add_fact(self, statement: str, confidence: float, tags: Iterable[str], why: str, task_id: str) -> Learned:
         numbers = (known[1:] for known in self.facts.entries if known[0] == "F" and len(known) < 19)
@@ -187,4 +180,4 @@ class Memory:
         fact |= {"reinforcement_count": 0, "last_reinforced": self.now, "domain_tags": tuple(tags)}
         self.facts.put(fact | {"contradicted_by": None})
         self.log("fact_added", ref, "added", why, evidence)
-        return Learned(*ref, short(statement), "new", False, why, evidence)
+        return Learned(*ref, as_title(statement), "new", False, why, evidence)

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from mindpack.learning.known import gist
-from mindpack.learning.memory import FACT, MOST_EVIDENCE, Learned, Memory, Moved, Ref, already_known, short
+from mindpack.learning.memory import FACT, MOST_EVIDENCE, Learned, Memory, Moved, Ref, already_known
 from mindpack.recall.results import successes
 from mindpack.records import lenient
+from mindpack.records.confidence import UNPROVEN
 from mindpack.records.kinds import KINDS, Data, kind_of
-from mindpack.records.model import INHERITED_CONFIDENCE
 from mindpack.records.scope import task_types
-from mindpack.state.experience import Episode, task_type_name
+from mindpack.state.experience import Episode
+from mindpack.text.display import as_title
+from mindpack.text.similarity import gist
 
 
 class Decision(Struct, frozen=True):
@@ -64,14 +65,15 @@ def apply_outcome(memory: Memory, episode: Episode, refs: Sequence[Ref]) -> tupl
     echoes = [text for text in lessons if gist(text) and memory.known.record(text)]
     failures = (*episode.what_failed, episode.root_cause)
     echoes += [text for text in failures if gist(text) and memory.known.record(text, any_sense=True)]
-    stored = replace(episode, recalled_memory_ids=tuple(ref.id for ref in refs), repeated_lessons=tuple(echoes))
+    ids, kinds = tuple(ref.id for ref in refs), tuple(ref.kind for ref in refs)
+    stored = replace(episode, recalled_memory_ids=ids, recalled_kinds=kinds, repeated_lessons=tuple(echoes))
     return stored, Reflected(episode.task_id, True, episode.succeeded, tuple(changes.values()), insights)
 
 
 def _credit(memory: Memory, ref: Ref, episode: Episode) -> Moved:
     data, record = memory.data(ref), memory.record(ref)
     proven = lenient.texts(data.get("proven_in"))
-    familiar = {*proven, *map(task_type_name, task_types(record) if record else ())}
+    familiar = {*proven, *(task_types(record) if record else ())}
     values = _counters(ref, data, episode, memory.now)
     if not episode.succeeded:
         event = "failed"
@@ -115,8 +117,8 @@ def _learn(memory: Memory, insight: str, episode: Episode, changes: dict[Ref, Mo
         memory.update(ref, _with_source(memory.data(ref), episode))
         if ref not in changes and episode.succeeded and not episode.corrections_made:
             changes[ref] = _credit(memory, ref, episode)
-        return Learned(*ref, short(fact.statement), "reinforced", evidence=(episode.task_id,))
-    learned = memory.add_fact(insight, INHERITED_CONFIDENCE, episode.domain_tags, "an insight", episode.task_id)
+        return Learned(*ref, as_title(fact.statement), "reinforced", evidence=(episode.task_id,))
+    learned = memory.add_fact(insight, UNPROVEN, episode.domain_tags, "an insight", episode.task_id)
     if fact:
         contradict(memory, fact.fact_id, learned)
     return learned

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from mindpack.learning.memory import short
 from mindpack.learning.outcomes import Task
 from mindpack.recall.results import Recalled
+from mindpack.state.experience import Episode
+from mindpack.text.display import as_title
 
 #: From this novelty the summary says to slow down.
 _NOVEL = 0.7
@@ -69,8 +70,10 @@ def _risks(results: Sequence[Recalled]) -> list[str]:
     for item in results:
         if item.kind == "procedure":
             texts = [mistake for step in item.steps for mistake in step.common_mistakes][:2]
+        elif isinstance(item.record, Episode):
+            texts = list(item.record.what_failed[:2])
         else:
-            texts = [item.title] if item.kind == "warning" else item.what_failed[:2] if item.kind == "episode" else []
+            texts = [item.title] if item.kind == "warning" else []
         for text in texts:
-            risks.setdefault(short(text), f"{'inherited ' * item.inherited}{item.kind} {item.id}")
+            risks.setdefault(as_title(text), f"{'inherited ' if item.inherited else ''}{item.kind} {item.id}")
     return [f"{text} ({source})" for text, source in risks.items()][:_MOST_RISKS]

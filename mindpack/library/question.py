@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from mindpack.errors import UsageError
 from mindpack.library import stacks
+from mindpack.records.spelling import task_type_name
 
 #: Text past this is not read.
 MOST_CHARS = 8000
@@ -45,7 +46,7 @@ _FIRST_PERSON = re.compile(r"\W*(?:i|we|how)\b", re.IGNORECASE)
 _CWE = re.compile(r"\bCWE[- ]?([0-9]{1,6})\b", re.IGNORECASE)
 
 
-class Question(Struct, frozen=True):
+class Inquiry(Struct, frozen=True):
     #: All that was said of the subject.
     text: str
     #: The same without language names and empty verbs.
@@ -69,7 +70,7 @@ def ask(
     framework: str | None = None,
     domain: str | None = None,
     pattern: str | None = None,
-) -> Question:
+) -> Inquiry:
     """A language or framework that is given goes before those that the text names, and a framework implies its own."""
     task_type, language, framework, domain, pattern = (
         (value or "").strip()[:200] for value in (task_type, language, framework, domain, pattern)
@@ -91,11 +92,11 @@ def ask(
     task = domain or _TASK.match(text)
     flaw = _FLAW.search(text) and not _FIRST_PERSON.match(text)
     fault = len(text.split()) > 3 and _FAULT.search(text)
-    return Question(
+    return Inquiry(
         text=text,
         subject=_DOING.sub(" ", stacks.without_languages(_CWE.sub(" ", text))),
         sort="flaw" if flaw else "task" if task else "fault" if fault else "unclear",
-        task_type=re.sub(r"[\s-]+", "_", task_type.lower()),
+        task_type=task_type_name(task_type) if task_type else "",
         domain=domain,
         languages=tuple(dict.fromkeys(languages)),
         frameworks=tuple(frameworks),

@@ -11,13 +11,13 @@ from math import exp, log
 
 from msgspec import Struct
 
-from mindpack.library.question import Question
+from mindpack.library.question import Inquiry
 from mindpack.library.stacks import named_in, stack_name
 from mindpack.recall.derived import class_of, for_stack
 from mindpack.recall.everyday import everyday_terms
-from mindpack.recall.index import Shelf
+from mindpack.recall.index import Index
 from mindpack.recall.records import WarningSearch, topics_of
-from mindpack.records.model import INHERITED_CONFIDENCE, Warning
+from mindpack.records.model import Warning
 from mindpack.records.scope import task_types
 from mindpack.text.words import content_words
 
@@ -71,7 +71,7 @@ class _Votes(Struct):
     match: float
 
 
-def rank(search: WarningSearch, question: Question, limit: int = 5) -> list[Warning]:
+def rank(search: WarningSearch, question: Inquiry, limit: int = 5) -> list[Warning]:
     """The best failure modes, best first and without their search terms. None, if nothing fits."""
     text = f"{question.subject} {question.domain}"
     if not content_words(text):
@@ -89,7 +89,7 @@ def rank(search: WarningSearch, question: Question, limit: int = 5) -> list[Warn
             candidates.append(_Candidate(hit.record, weight, hit.score, keywords=hit.keywords))
     _credit_subjects(search, text, candidates)
     best = max([*matches.values(), *(candidate.match for candidate in candidates)], default=0)
-    match = best / _ideal_score(search.warning_shelf, text)
+    match = best / _ideal_score(search.warning_index, text)
     named = any(candidate.named and candidate.match >= 0.8 * best for candidate in candidates)
     if not best or not (match >= _SURE_MATCH or _sounds_technical(search, question, text, votes, named=named)):
         return []
@@ -118,17 +118,17 @@ def _credit_subjects(search: WarningSearch, text: str, candidates: list[_Candida
     for candidate in candidates:
         keywords = " ".join(candidate.keywords) or candidate.record.title
         shared = words & (content_words(keywords) | topics_of(candidate.record))
-        credit = sum(_rarity(search.warning_shelf, "text", word) for word in shared)
+        credit = sum(_rarity(search.warning_index, "text", word) for word in shared)
         candidate.named = not shared <= everyday_terms()
         candidate.match = (candidate.match + _SUBJECT * credit) / (1 + _SUBJECT / 2)
 
 
-def _sounds_technical(search: WarningSearch, question: Question, text: str, votes: _Votes, *, named: bool) -> bool:
+def _sounds_technical(search: WarningSearch, question: Inquiry, text: str, votes: _Votes, *, named: bool) -> bool:
     """Whether the question's words are mostly ones that the library uses often. One chance word is not enough.
 
     Fewer will do for a task that has `named` the subject of one of the best matches.
     """
-    warnings, examples = search.warning_shelf, search.example_shelf
+    warnings, examples = search.warning_index, search.example_index
     # How many uses make a word familiar grows slowly with the library.
     familiar = 0.31 * log(2 + len(warnings) + len(examples) / 3)
     words = content_words(text)
@@ -148,7 +148,7 @@ def _sounds_technical(search: WarningSearch, question: Question, text: str, vote
     return known / len(words) >= 0.6 and known >= (2 if votes.match >= 0.5 else 3.5)
 
 
-def _strength(question: Question, match: float, votes: _Votes) -> float:
+def _strength(question: Inquiry, match: float, votes: _Votes) -> float:
     """Where the wording leaves it open, votes count as far as advisories cover the question better than patterns."""
     if question.sort == "unclear":
         # A few words name a topic. A whole statement that is no plan or command most likely reports a fault.
@@ -157,18 +157,18 @@ def _strength(question: Question, match: float, votes: _Votes) -> float:
     return _VOTE[question.sort]
 
 
-def _rarity(shelf: Shelf, field: str, word: str) -> float:
-    count = min(len(shelf), max(1, shelf.frequency(field, word)))
-    return log(1 + (len(shelf) - count + 0.5) / (count + 0.5))
+def _rarity(index: Index, field: str, word: str) -> float:
+    count = min(len(index), max(1, index.frequency(field, word)))
+    return log(1 + (len(index) - count + 0.5) / (count + 0.5))
 
 
-def _ideal_score(shelf: Shelf, text: str) -> float:
+def _ideal_score(index: Index, text: str) -> float:
     """What BM25 gives a text of average length that has each word once, eased for long questions."""
-    total = sum(_rarity(shelf, "text", word) for word in content_words(text)) or 1.0
+    total = sum(_rarity(index, "text", word) for word in content_words(text)) or 1.0
     return float(min(total, (total * _SHORT_QUESTION) ** 0.5))
 
 
-def _vote(search: WarningSearch, question: Question, limit: int) -> _Votes:
+def _vote(search: WarningSearch, question: Inquiry, limit: int) -> _Votes:
     tally: dict[str, float] = defaultdict(float)
     ids: dict[str, str] = {}
     scores = []
@@ -188,16 +188,16 @@ def _vote(search: WarningSearch, question: Question, limit: int) -> _Votes:
     tally = {cwe: (tally[cwe] / votes + _LEAST_SHARE) * exp(_CLASS_FIT * fits.get(cwe, least) / best) for cwe in ids}
     total = sum(tally.values())
     shares = {cwe: tally[cwe] / total for cwe in sorted(tally, key=tally.__getitem__, reverse=True)[: 2 * limit]}
-    return _Votes(shares, ids, sum(scores[:5]) / 5 / 1.3 / _ideal_score(search.example_shelf, question.text))
+    return _Votes(shares, ids, sum(scores[:5]) / 5 / 1.3 / _ideal_score(search.example_index, question.text))
 
 
-def _narrowest(search: WarningSearch, class_id: str, question: Question) -> Warning | None:
+def _narrowest(search: WarningSearch, class_id: str, question: Inquiry) -> Warning | None:
     """The class's pattern for the question's framework, or else for its language, or else for any."""
     hits = (search.get(for_stack(class_id, stack)) for stack in (*question.frameworks, *question.languages, ""))
     return next((hit.record for hit in hits if hit), None)
 
 
-def _browse(search: WarningSearch, question: Question, limit: int) -> list[Warning]:
+def _browse(search: WarningSearch, question: Inquiry, limit: int) -> list[Warning]:
     """Answers a question that names only classes or a stack: curated patterns first, then the commonest."""
     stacks = {*question.frameworks, *question.languages}
     names = [cwe.removeprefix("CWE-") for cwe in question.classes] or stacks
@@ -214,10 +214,10 @@ def _browse(search: WarningSearch, question: Question, limit: int) -> list[Warni
     return _pick(candidates, {}, 0, limit)
 
 
-def _weight(record: Warning, question: Question) -> float:
+def _weight(record: Warning, question: Inquiry) -> float:
     """Zero for a pattern of another language."""
     weight = 1 + 0.08 * (record.severity - 3)
-    weight *= 0.75 + 0.5 * (INHERITED_CONFIDENCE if record.confidence is None else record.confidence)
+    weight *= 0.75 + 0.5 * (record.effective_confidence)
     languages = set(question.languages)
     if languages and record.languages:
         weight *= 0 if languages.isdisjoint(map(stack_name, record.languages)) else 1.1
@@ -232,13 +232,13 @@ def _weight(record: Warning, question: Question) -> float:
     return weight * (2 if set(question.classes).intersection(record.cwe) else 1)
 
 
-def _add_kin(search: WarningSearch, question: Question, candidates: list[_Candidate]) -> None:
+def _add_kin(search: WarningSearch, question: Inquiry, candidates: list[_Candidate]) -> None:
     """Finds the patterns on the topic of the best matches, whether or not they share a word with the question."""
     leaders = sorted(candidates, key=lambda candidate: -candidate.match)[:4]
     topic: dict[str, float] = defaultdict(float)
     for leader in leaders:
         for tag in topics_of(leader.record):
-            topic[tag] += leader.match**4 * _rarity(search.warning_shelf, "tags", tag)
+            topic[tag] += leader.match**4 * _rarity(search.warning_index, "tags", tag)
     known = {candidate.record.id for candidate in candidates}
     words = " ".join(tag for leader in leaders[:2] for tag in leader.record.domain_tags)
     for hit in search.warnings(words, weights={"tags": 1}, limit=30):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from mindpack.records.scope import language_name
+from mindpack.records.spelling import framework_name, language_name
 
 
 class Stack(Struct, frozen=True):
@@ -92,9 +92,10 @@ def without_languages(text: str) -> str:
 def stack_name(text: str) -> str:
     """One spelling for a language or framework: "Node.js", "TypeScript" and "npm" are all "javascript"."""
     name = language_name(text)
-    if name in LANGUAGES or name in FRAMEWORKS:
+    if name in LANGUAGES:
         return name
-    return next(iter(named_in(name)), name)
+    known = (known for known in FRAMEWORKS if framework_name(known) == framework_name(name))
+    return next(known, None) or next(iter(named_in(name)), name)
 
 
 def language_of_ecosystem(ecosystem: str) -> str:

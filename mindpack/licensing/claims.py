@@ -12,7 +12,6 @@ from mindpack.signing.keys import PublicKey, SigningKey
 
 #: As `mindpack.clock.timestamp` writes it, so that times compare as text.
 Time = Annotated[str, Meta(pattern=r"\A[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z\Z")]
-Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 
 
 class Claim(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

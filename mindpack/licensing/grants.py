@@ -7,9 +7,10 @@ from msgspec import Meta, Struct
 
 from mindpack import limits, names
 from mindpack.errors import InputError, LicenseError, UsageError
-from mindpack.licensing.claims import Attested, Claim, Digest
+from mindpack.licensing.claims import Attested, Claim
 from mindpack.licensing.requests import REQUEST_PREFIX
 from mindpack.licensing.terms import License, LicenseId
+from mindpack.names import Digest
 
 FILE_BYTES = 16 * limits.MIB
 

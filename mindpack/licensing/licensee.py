@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
@@ -12,14 +11,21 @@ from mindpack.files import PathLike, decode_text, touching
 from mindpack.keyring.home import find_home
 from mindpack.keyring.releases import ReleaseKeys
 from mindpack.keyring.trust import TrustStore
+from mindpack.library.question import MOST_CHARS
+from mindpack.licensing.claims import Attested
+from mindpack.licensing.entitlements import Entitlements
+from mindpack.licensing.grants import FILE_BYTES, Grant, parse_file
+from mindpack.licensing.proofs import MOST_RESULTS, QueryAsk
+from mindpack.licensing.requests import Installation
+from mindpack.licensing.routes import QUERY_PATH, Answer
+from mindpack.licensing.store import Licenses
+from mindpack.licensing.terms import REQUEST_HINT, License
+from mindpack.project.settings import Settings
 from mindpack.records.model import Warning
+from mindpack.remote.client import RegistryClient
+from mindpack.remote.urls import base_url
 from mindpack.signing.keys import PublicKey
-
-if TYPE_CHECKING:
-    from mindpack.licensing.claims import Attested
-    from mindpack.licensing.grants import Grant
-    from mindpack.licensing.terms import License
-    from mindpack.remote.client import Reach
+from mindpack.store.folder import MindFolder
 
 
 class LicenseRequest(Struct, frozen=True):
@@ -75,8 +81,6 @@ def license_info(signed: "Attested[License]", path: Path, now: datetime) -> Lice
 
 
 def read_small_file(path: PathLike) -> str:
-    from mindpack.licensing.grants import FILE_BYTES
-
     with touching(path, "read"), Path(path).open("rb") as file:
         data = file.read(FILE_BYTES + 1)
     if len(data) > FILE_BYTES:
@@ -86,15 +90,12 @@ def read_small_file(path: PathLike) -> str:
 
 def request_license(*, home: PathLike | None = None) -> LicenseRequest:
     """What a vendor needs to license this installation. The first call makes its keys."""
-    installation = ReleaseKeys(find_home(home)).installation()
+    installation = Installation.of(ReleaseKeys(find_home(home)))
     return LicenseRequest(installation.id, installation.request)
 
 
 def activate_license(path: PathLike, *, home: PathLike | None = None, clock: Clock = system_clock) -> Activated:
     """Stores a licence or a grant that was made for this installation. It uses no network, and adds no trust."""
-    from mindpack.licensing.claims import Attested
-    from mindpack.licensing.grants import Grant, parse_file
-
     signed = parse_file(read_small_file(path), str(path))
     if isinstance(signed.claim, Grant):
         return _activate_grant(signed.claim, signed.signer(), find_home(home), clock)
@@ -102,9 +103,6 @@ def activate_license(path: PathLike, *, home: PathLike | None = None, clock: Clo
 
 
 def _activate_license(signed: "Attested[License]", home: Path, clock: Clock) -> Activated:
-    from mindpack.licensing.store import Licenses
-    from mindpack.remote.urls import base_url
-
     license, signer, trust, store = signed.claim, signed.signer(), TrustStore(home, clock), Licenses.activated(home)
     license.installation(ReleaseKeys(home).signing_key().public)
     if license.registry:
@@ -127,10 +125,8 @@ def _activate_license(signed: "Attested[License]", home: Path, clock: Clock) -> 
 
 
 def _activate_grant(grant: "Grant", signer: PublicKey, home: Path, clock: Clock) -> Activated:
-    from mindpack.licensing.terms import REQUEST_HINT
-
     keys = ReleaseKeys(home)
-    me = keys.installation().id
+    me = Installation.of(keys).id
     if any(me not in release.keys for release in grant.releases):
         raise LicenseError("The grant is for other installations than this one.", REQUEST_HINT)
     if not TrustStore(home, clock).trusts(grant.namespace, signer):
@@ -159,8 +155,6 @@ def _untrusted(what: str, namespace: str, signer: PublicKey, why: str) -> TrustE
 
 def deactivate_license(license: str, *, home: PathLike | None = None, clock: Clock = system_clock) -> LicenseInfo:
     """Forgets a licence here. The keys that it got stay, so what was imported can still be updated and removed."""
-    from mindpack.licensing.store import Licenses
-
     store = Licenses.activated(find_home(home))
     signed = next((one for one in store.all() if one.claim.id == license.strip().lower()), None)
     if signed is None:
@@ -170,29 +164,24 @@ def deactivate_license(license: str, *, home: PathLike | None = None, clock: Clo
     return license_info(signed, path, clock())
 
 
-def licensee_reach(home: PathLike | None, clock: Clock) -> "Reach":
+def licensee_client(home: PathLike | None, clock: Clock) -> "RegistryClient":
     """No project has a say in where a licensee's requests go."""
-    from mindpack.project.settings import Settings
-    from mindpack.remote.client import Reach
-    from mindpack.store.folder import MindFolder
-
-    return Reach(find_home(home), MindFolder.find(None), Settings(), clock)
+    return RegistryClient(find_home(home), MindFolder.find(None), Settings(), clock)
 
 
 def license_status(
     *, offline: bool = False, home: PathLike | None = None, clock: Clock = system_clock
 ) -> LicenseStatus:
     """This installation's licences, with any renewal or cancellation that their registries know of."""
-    from mindpack.licensing.store import Licenses
-
     notes = []
-    with licensee_reach(home, clock) as reach:
-        mine, store = reach.entitlements, Licenses.activated(reach.home)
-        for license in () if offline else mine.online():
-            mine.refresh(license)
-            if error := mine.trouble(license):
-                notes.append(f"The registry did not confirm {license.id}. {error.message}")
-        me = mine.keys.installation().id
+    with licensee_client(home, clock) as client:
+        mine, store = Entitlements(client), Licenses.activated(client.home)
+        if not offline:
+            for license in mine.online():
+                mine.refresh(license)
+                if error := mine.trouble(license):
+                    notes.append(f"The registry did not confirm {license.id}. {error.message}")
+        me = Installation.of(mine.keys).id
         infos = [license_info(signed, store.path(signed.claim.id), clock()) for signed in mine.held.values()]
         notes += [f"Licence {info.id} is not for this installation." for info in infos if me not in info.installations]
         return LicenseStatus(me, infos, notes)
@@ -212,15 +201,11 @@ def hosted_failure_modes(
     clock: Clock = system_clock,
 ) -> list[Warning]:
     """Like `Mind.failure_modes`, but the vendor's registry answers, from its newest releases. It is sent `text`."""
-    from mindpack.library.question import MOST_CHARS
-    from mindpack.licensing.proofs import MOST_RESULTS, QueryAsk
-    from mindpack.licensing.routes import QUERY_PATH, Answer
-
     if not 1 <= limit <= MOST_RESULTS:
         raise UsageError(f"The limit is {limit}.", f"Ask for 1 to {MOST_RESULTS} failure modes.")
     given = {"task_type": task_type, "language": language, "framework": framework, "domain": domain, "pattern": pattern}
     fields = {"text": text[:MOST_CHARS], "limit": limit, "filters": {name: one for name, one in given.items() if one}}
-    with licensee_reach(home, clock) as reach:
-        mine = reach.entitlements
+    with licensee_client(home, clock) as client:
+        mine = Entitlements(client)
         license = mine.choose(vendor, lambda one: one.check_query(clock()), refresh=True)
         return mine.ask(license, QUERY_PATH, QueryAsk, Answer, **fields).results

@@ -7,7 +7,6 @@ import msgspec
 
 from mindpack import limits
 from mindpack.errors import LimitError
-from mindpack.packing.selection import stays_home
 from mindpack.records.kinds import WARNING
 from mindpack.records.model import Record
 from mindpack.records.reading import read_record
@@ -24,7 +23,7 @@ PATTERN_BYTES = 16 * limits.KIB
 
 def kept_back(warning: Record) -> str:
     """Why a warning cannot be contributed, or "" if it can. Only what a mind learned for itself goes."""
-    if reason := stays_home(warning):
+    if reason := warning.stays_home:
         return reason
     if warning.inherited or warning.merged_from:
         return "inherited"

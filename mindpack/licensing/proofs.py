@@ -9,9 +9,10 @@ from msgspec import Meta
 
 from mindpack.clock import timestamp
 from mindpack.errors import LicenseError
-from mindpack.licensing.claims import Attested, Claim, Digest, Time
+from mindpack.licensing.claims import Attested, Claim, Time
 from mindpack.licensing.patterns import MOST_PATTERNS, Pattern
 from mindpack.licensing.terms import SKEW, LicenseId
+from mindpack.names import Digest
 
 PASS_PREFIX = "mpl_"
 MOST_RESULTS = 20

@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from mindpack.errors import InputError
+from mindpack.keyring.releases import ReleaseKeys
 from mindpack.signing.keys import PUBLIC_KEY_BYTES, PublicKey
 
 REQUEST_PREFIX = "mindpack-request-"
@@ -21,6 +22,10 @@ class Installation(Struct, frozen=True, forbid_unknown_fields=True):
 
     signer: Key
     receiver: Key
+
+    @classmethod
+    def of(cls, keys: ReleaseKeys) -> "Installation":
+        return cls(keys.signing_key().public.raw, keys.receiving_key().public_key().public_bytes_raw())
 
     @property
     def id(self) -> str:

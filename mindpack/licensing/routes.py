@@ -22,14 +22,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from mindpack import limits
-from mindpack.licensing.claims import Digest
 from mindpack.licensing.patterns import Pattern
-from mindpack.licensing.requests import Key
+from mindpack.names import Digest
 from mindpack.records.model import Warning
 from mindpack.remote.protocol import API_PATH
 
-KEY_FIELD = "key"
-RECEIVER_TARGET = "keys/receiving.json"
 STANDING_PATH = f"{API_PATH}/licensed/standing"
 KEYS_PATH = f"{API_PATH}/licensed/keys"
 QUERY_PATH = f"{API_PATH}/licensed/query"
@@ -43,10 +40,6 @@ def licenses_path(namespace: str) -> str:
 
 def candidates_path(namespace: str) -> str:
     return f"{API_PATH}/namespaces/{namespace}/candidates"
-
-
-class Receiver(Struct, frozen=True):
-    key: Key
 
 
 class WrappedKey(Struct, frozen=True):

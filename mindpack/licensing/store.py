@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-import msgspec
-
-from mindpack.errors import InputError, MindpackError, NotFoundError
-from mindpack.files import read_text, write_atomically
+from mindpack.errors import NotFoundError
+from mindpack.files import decode_state, read_bytes, write_atomically
 from mindpack.licensing.claims import Attested
 from mindpack.licensing.terms import License
 
@@ -56,8 +54,4 @@ class Licenses:
 
 
 def _read(path: Path) -> Attested[License]:
-    try:
-        return msgspec.json.decode(read_text(path), type=Attested[License])
-    except (msgspec.DecodeError, MindpackError) as error:
-        why = getattr(error, "message", str(error)).rstrip(".")
-        raise InputError(f"{path} is damaged: {why}.", "Restore it from the licence's file, or delete it.") from None
+    return decode_state(read_bytes(path), Attested[License], path, "Restore it from the licence's file, or delete it.")

@@ -1,10 +1,9 @@
 """A vendor's steps: issue, renew, list and cancel licences, and grant releases' keys as files."""
 
 import secrets
-from collections.abc import Iterable
 from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import msgspec
 from msgspec import Struct
@@ -15,15 +14,22 @@ from mindpack.clock import Clock, system_clock, timestamp
 from mindpack.errors import InputError, LicenseError, NotFoundError, UsageError
 from mindpack.files import PathLike, locked, touching, write_atomically
 from mindpack.keyring.home import find_home
+from mindpack.keyring.releases import ReleaseKeys, grant_purpose
 from mindpack.licensing.claims import Attested, attest
 from mindpack.licensing.grants import Grant, GrantedRelease
 from mindpack.licensing.licensee import LicenseInfo, license_info, read_small_file
 from mindpack.licensing.requests import REQUEST_PREFIX, Installation, parse_request
+from mindpack.licensing.routes import licenses_path
 from mindpack.licensing.store import Licenses
 from mindpack.licensing.terms import Home, License, add_months, tier_named
-
-if TYPE_CHECKING:
-    from mindpack.signing.keys import SigningKey
+from mindpack.pack.opening import Signed
+from mindpack.packing.verify import naming, read_pack_file
+from mindpack.remote.publish import signing_key, writing_to
+from mindpack.remote.registries import client_for
+from mindpack.remote.urls import base_url
+from mindpack.several import Several, listed_words, several
+from mindpack.signing.envelope import wrap
+from mindpack.signing.keys import SigningKey
 
 DEFAULT_MONTHS = 12
 
@@ -47,7 +53,7 @@ class Granted(Struct, frozen=True):
     releases: list[str]
 
 
-class Desk:
+class VendorDesk:
     def __init__(self, vendor: Vendor) -> None:
         if unknown := vendor.keys() - Vendor.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -59,21 +65,16 @@ class Desk:
         self.lock = self.home / "issued.lock"
 
     def signing_key(self) -> "SigningKey":
-        from mindpack.remote.publish import signing_key
-
         return signing_key(self._vendor.get("key"), self._vendor.get("passphrase"), self.home)
 
     def registry(self, alias: str | None, url: str | None) -> Home:
-        from mindpack.remote.registries import reach_from
-        from mindpack.remote.urls import base_url
-
-        reach = reach_from(self.mind, self.home)
-        if alias is None and not reach.all():
+        client = client_for(self.mind, self.home)
+        if alias is None and not client.all():
             raise NotFoundError(
                 "No registry is known here, so none could honour the licence.",
                 "Add one with `mindpack registry add`, or use --offline and send grants as files.",
             )
-        registry = reach.named(alias)
+        registry = client.named(alias)
         return Home(base_url(url) if url else registry.url, registry.root)
 
     def revise(self, old: License, **changes: Any) -> License:
@@ -102,27 +103,23 @@ class Desk:
         return license_info(signed, output or self.book.path(license.id), self.now)
 
     def _register(self, signed: Attested[License], home: Home) -> None:
-        from mindpack.licensing.routes import licenses_path
-        from mindpack.remote.publish import writing_to
-        from mindpack.remote.registries import reach_from
-
-        reach, namespace = reach_from(self.mind, self.home), signed.claim.namespace
-        known = [one for one in (*reach.own.values(), *reach.project.values()) if one.root == home.root]
+        client, namespace = client_for(self.mind, self.home), signed.claim.namespace
+        known = [one for one in (*client.own.values(), *client.project.values()) if one.root == home.root]
         if not known:
             raise NotFoundError(
                 f"The licence's registry, {home.url}, is not known here.",
                 f"Add it with: mindpack registry add ALIAS {home.url} --root {home.root}",
             )
-        alias = min(known, key=lambda one: reach.token(one, namespace) is None).alias
+        alias = min(known, key=lambda one: client.token(one, namespace) is None).alias
         with writing_to(alias, namespace, self.mind, self.home) as (_, connection):
             connection.call("POST", licenses_path(namespace), Attested[License], content=msgspec.json.encode(signed))
 
 
 def issue_license(
-    requests: PathLike | Iterable[PathLike],
+    requests: Several[PathLike],
     *,
     licensee: str,
-    packs: str | Iterable[str],
+    packs: Several[str],
     tier: str,
     start: date | None = None,
     months: int | None = None,
@@ -137,7 +134,7 @@ def issue_license(
 
     `url` is where the customer reaches that registry, if not where the vendor does. An `offline` licence has none.
     """
-    desk = Desk(vendor)
+    desk = VendorDesk(vendor)
     if offline and (registry or url):
         raise UsageError("An offline licence has no registry.", "Leave out --offline, or --registry and --url.")
     begins = _moment(start, time.min) if start else desk.now
@@ -145,7 +142,7 @@ def issue_license(
         id=secrets.token_hex(8),
         revision=1,
         licensee=" ".join(licensee.split()),
-        packs=_distinct(packs),
+        packs=listed_words(packs),
         tier=tier_named(tier),
         start=timestamp(begins),
         end=_end(begins, months, until),
@@ -163,9 +160,9 @@ def renew_license(
     months: int | None = None,
     until: date | None = None,
     tier: str | None = None,
-    packs: str | Iterable[str] = (),
-    add: PathLike | Iterable[PathLike] = (),
-    remove: str | Iterable[str] = (),
+    packs: Several[str] = (),
+    add: Several[PathLike] = (),
+    remove: Several[str] = (),
     registry: str | None = None,
     url: str | None = None,
     output: PathLike | None = None,
@@ -175,7 +172,7 @@ def renew_license(
 
     `months` count from its end or, once that has passed, from now.
     """
-    desk, packs, added, removed = Desk(vendor), _distinct(packs), _installations(add), _distinct(remove)
+    desk, packs, added, removed = VendorDesk(vendor), listed_words(packs), _installations(add), listed_words(remove)
     with locked(desk.lock):
         old = desk.book.find(license).claim
         if old.cancelled:
@@ -183,7 +180,7 @@ def renew_license(
         if unknown := set(removed) - {installation.id for installation in old.installations}:
             raise NotFoundError(f"Licence {old.id} has no installation {min(unknown)}.", "See: mindpack license list")
         extend = months is not None or until or not (tier or packs or added or removed or registry or url)
-        home = replace(old.registry, url=_base_url(url)) if old.registry and url else old.registry
+        home = replace(old.registry, url=base_url(url)) if old.registry and url else old.registry
         new = desk.revise(
             old,
             end=_end(max(desk.now, datetime.fromisoformat(old.end)), months, until) if extend else old.end,
@@ -201,7 +198,7 @@ def renew_license(
 
 def cancel_license(license: str, **vendor: Unpack[Vendor]) -> LicenseInfo:
     """Ends a licence for good, at once. It fails unless the licence's registry has taken note."""
-    desk = Desk(vendor)
+    desk = VendorDesk(vendor)
     with locked(desk.lock):
         old = desk.book.find(license).claim
         return desk.record(desk.revise(old, cancelled=old.cancelled or timestamp(desk.now)), None)
@@ -214,17 +211,12 @@ def list_licenses(*, home: PathLike | None = None, clock: Clock = system_clock) 
 
 
 def grant_releases(
-    license: str, packs: PathLike | Iterable[PathLike], output: PathLike | None = None, **vendor: Unpack[Vendor]
+    license: str, packs: Several[PathLike], output: PathLike | None = None, **vendor: Unpack[Vendor]
 ) -> Granted:
     """Writes the keys of these pack files for a licence's installations, if the licence covers every one."""
-    from mindpack.keyring.releases import ReleaseKeys, grant_purpose
-    from mindpack.pack.opening import Signed
-    from mindpack.packing.verify import naming, read_pack_file
-    from mindpack.signing.envelope import wrap
-
-    desk, releases = Desk(vendor), {}
+    desk, releases = VendorDesk(vendor), {}
     terms = desk.book.find(license).claim
-    for file in _several(packs):
+    for file in several(packs):
         with naming(file):
             manifest = Signed(read_pack_file(file)).manifest
         if not manifest.licensed:
@@ -249,28 +241,13 @@ def grant_releases(
     return Granted(str(path), terms.id, terms.licensee, [one.id for one in terms.installations], labels)
 
 
-def _base_url(url: str) -> str:
-    from mindpack.remote.urls import base_url
-
-    return base_url(url)
-
-
-def _several(given: PathLike | Iterable[PathLike]) -> list[PathLike]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
-def _distinct(words: str | Iterable[str]) -> tuple[str, ...]:
-    text = words if isinstance(words, str) else ",".join(words)
-    return tuple(dict.fromkeys(text.replace(",", " ").split()))
-
-
-def _installations(requests: PathLike | Iterable[PathLike]) -> tuple[Installation, ...]:
+def _installations(requests: Several[PathLike]) -> tuple[Installation, ...]:
     def read(request: PathLike) -> Installation:
         if isinstance(request, str) and request.strip().lower().startswith(REQUEST_PREFIX) and len(request) > 100:
             return parse_request(request)
         return parse_request(read_small_file(request), str(request))
 
-    return tuple(dict.fromkeys(map(read, _several(requests))))
+    return tuple(dict.fromkeys(map(read, several(requests))))
 
 
 def _moment(day: date, at: time) -> datetime:

@@ -7,12 +7,11 @@ from msgspec import Struct
 
 from mindpack.errors import MindpackError
 from mindpack.files import real
-from mindpack.merge.outcome import strategy_named
+from mindpack.merge.strategies import STRATEGIES, strategy_named
 from mindpack.pack.container import MANIFEST_MAGIC
 from mindpack.store.folder import DEFAULT_NAME, MindFolder
 
-#: These leave every local record as it is.
-SAFE_STRATEGIES = ("keep-local", "fail")
+SAFE_STRATEGIES = tuple(name for name, strategy in STRATEGIES.items() if strategy.spares_local)
 
 
 class NotAllowedError(MindpackError):
@@ -30,7 +29,7 @@ class Bounds(Struct, frozen=True):
     strategies: tuple[str, ...] = ()
 
     def strategy(self, name: str) -> str:
-        chosen, allowed = strategy_named(name), (*SAFE_STRATEGIES, *self.strategies)
+        chosen, allowed = strategy_named(name).name, (*SAFE_STRATEGIES, *self.strategies)
         if chosen not in allowed:
             raise NotAllowedError(
                 f"This server does not let an agent import with {chosen}.",

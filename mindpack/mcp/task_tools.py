@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 from msgspec import Struct
 from pydantic import Field
 
+from mindpack.defaults import RECALL_BYTES, RECALL_LIMIT
 from mindpack.errors import UsageError
 from mindpack.learning.consolidation import Consolidated
 from mindpack.learning.feedback import SIGNALS, Heard
 from mindpack.learning.memory import Learned
 from mindpack.learning.outcomes import Reflected
 from mindpack.learning.perception import Perceived
+from mindpack.learning.report import Report
 from mindpack.learning.tasks import Checkpoint
-from mindpack.learning.usage import Report
 from mindpack.mcp.session import Session
 from mindpack.procedures.replay import Replayed
-from mindpack.recall.recall import BUDGET, LIMIT
 from mindpack.recall.results import Recalled, record_result, within
 from mindpack.records import lenient
 from mindpack.records.kinds import WARNING, Data
@@ -69,8 +69,8 @@ class TaskTools:
             float | None, Field(description="Warnings ignore it. Default: 0.4, for facts and drafts.")
         ] = None,
         filter: Annotated[str | None, Field(description='"mistakes" for only warnings and what went wrong.')] = None,
-        limit: Annotated[int, Field(description="The most results of each kind.", le=50)] = LIMIT,
-        budget: Annotated[int, Field(description="The most bytes. Raise it if a result is truncated.")] = BUDGET,
+        limit: Annotated[int, Field(description="The most results of each kind.", le=50)] = RECALL_LIMIT,
+        budget: Annotated[int, Field(description="The most bytes. Raise it if a result is truncated.")] = RECALL_BYTES,
     ) -> Results:
         """Look up what this mind knows, whenever a new subject or an error comes up in a task. It changes nothing.
 
@@ -237,7 +237,7 @@ class TaskTools:
             context, task_type=task_type, language=language, framework=framework, pattern=pattern, domain=domain
         )
         # Each is a section of its own, so that the budget cuts a long one and drops none.
-        results = within(BUDGET, [[record_result(WARNING, warning, {}, 0.0)] for warning in found])
+        results = within(RECALL_BYTES, [[record_result(WARNING, warning, {}, 0.0)] for warning in found])
         nothing = "Nothing fits. If the mind has no library, a person can run `mindpack library install`."
         return Results(results, () if results else (nothing,))
 

@@ -1,22 +1,23 @@
 """Importing, updating and removing packs."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import TypeVar
 
 from msgspec import field
+from msgspec.structs import replace
 
 from mindpack import headroom
-from mindpack.context import MindBase
+from mindpack.context import Context, Refresh
 from mindpack.files import PathLike
-from mindpack.merge.outcome import Outcome, strategy_named
+from mindpack.merge.outcome import Outcome
 from mindpack.merge.plans import plan_import, plan_removal
+from mindpack.merge.strategies import strategy_named
 from mindpack.pack.opening import Pack
 from mindpack.packing.verify import open_pack
-from mindpack.project.following import follow_removal
+from mindpack.project.files import follow_removal
 from mindpack.project.revocations import refuse_revoked
 from mindpack.records.kinds import KINDS, kinds_named
 from mindpack.screen.findings import Finding, check_incoming, screen_pack
+from mindpack.several import Several
 from mindpack.state.ledger import Release
 from mindpack.store.transaction import Transaction
 
@@ -50,50 +51,39 @@ class Removed(Outcome, kw_only=True):
     notes: list[str] = field(default_factory=list)
 
 
-R = TypeVar("R", Imported, Removed)
+def import_pack(
+    context: Context,
+    path: PathLike,
+    strategy: str,
+    scope: Several[str] | None,
+    dry_run: bool,
+    allow_downgrade: bool,
+) -> Imported:
+    pack = open_pack(path, home=context.home)
+    incoming = Incoming(pack, strategy=strategy, scope=scope, allow_downgrade=allow_downgrade)
 
-
-class Importing(MindBase):
-    def import_pack(
-        self,
-        path: PathLike,
-        *,
-        strategy: str = "keep-local",
-        scope: str | Iterable[str] | None = None,
-        dry_run: bool = False,
-        allow_downgrade: bool = False,
-    ) -> Imported:
-        """Verifies a pack and merges it in, as an update if the mind has another version. Makes the mind if need be."""
-        pack = open_pack(path, home=self.home)
-        incoming = Incoming(pack, strategy=strategy, scope=scope, allow_downgrade=allow_downgrade)
-
-        def plan(transaction: Transaction) -> Imported:
-            report = incoming.merge(transaction)
-            was = f" (was {report.previous})" if report.previous not in (None, report.version) else ""
-            transaction.log("import", f"imported {report.name} {report.version}{was}")
-            return report
-
-        return self._finished(self._change(plan, dry_run=dry_run, create=True), dry_run)
-
-    def remove(self, name: str, *, dry_run: bool = False) -> Removed:
-        """Archives a pack's records, but for those edited here or supplied by another pack too."""
-
-        def plan(transaction: Transaction) -> Removed:
-            # A project can want a pack that this mind has not installed yet.
-            if name not in transaction.workspace.ledger.packs and (notes := follow_removal(transaction, name)):
-                return Removed(name=name, version="", notes=notes)
-            report = withdraw(transaction, name)
-            report.notes += follow_removal(transaction, name)
-            transaction.log("remove", f"removed {name} {report.version}")
-            return report
-
-        return self._finished(self._change(plan, dry_run=dry_run), dry_run)
-
-    def _finished(self, report: R, dry_run: bool) -> R:
-        report.dry_run = dry_run
-        dropped = [report.name] * isinstance(report, Removed)
-        report.notes += [] if dry_run else self._after_change(dropped=dropped)
+    def plan(transaction: Transaction) -> Imported:
+        report = incoming.merge(transaction)
+        was = f" (was {report.previous})" if report.previous not in (None, report.version) else ""
+        transaction.log("import", f"imported {report.name} {report.version}{was}")
         return report
+
+    report, notes = context.change(plan, dry_run=dry_run, create=True)
+    return replace(report, dry_run=dry_run, notes=notes)
+
+
+def remove(context: Context, name: str, dry_run: bool) -> Removed:
+    def plan(transaction: Transaction) -> Removed:
+        # A project can want a pack that this mind has not installed yet.
+        if name not in transaction.workspace.ledger.packs and (notes := follow_removal(transaction, name)):
+            return Removed(name=name, version="", notes=notes)
+        report = withdraw(transaction, name)
+        report.notes += follow_removal(transaction, name)
+        transaction.log("remove", f"removed {name} {report.version}")
+        return report
+
+    report, notes = context.change(plan, dry_run=dry_run, refresh=Refresh(dropped=[name]))
+    return replace(report, dry_run=dry_run, notes=report.notes + notes)
 
 
 class Incoming:
@@ -104,7 +94,7 @@ class Incoming:
         pack: Pack,
         *,
         strategy: str = "keep-local",
-        scope: str | Iterable[str] | None = None,
+        scope: Several[str] | None = None,
         allow_downgrade: bool = False,
     ) -> None:
         self.pack = pack
@@ -138,7 +128,7 @@ class Incoming:
             previous=installed.release.version if installed else None,
             origin=manifest.label,
             signer=signer,
-            strategy=self._strategy,
+            strategy=self._strategy.name,
             findings=self._findings,
         )
         flagged: dict[str, dict[str, str]] = {}

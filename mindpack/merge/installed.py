@@ -17,7 +17,7 @@ from mindpack.state.workspace import Workspace
 _FATE = ("state", "others", "reason", "detail", "seen", "deferred")
 
 
-class Holdings:
+class InstalledRecords:
     def __init__(self, workspace: Workspace, release: Release, kind: Kind) -> None:
         self.workspace = workspace
         self.release = release
@@ -109,25 +109,25 @@ def link(workspace: Workspace, kind: Kind, record_id: str, rival_ids: Iterable[s
                 workspace.update(kind, one, {"conflicts_with": list(links)})
 
 
-def all_holdings(workspace: Workspace, kinds: Iterable[Kind] = KINDS) -> Iterator[Holdings]:
+def all_installed(workspace: Workspace, kinds: Iterable[Kind] = KINDS) -> Iterator[InstalledRecords]:
     for kind in kinds:
         for _, installed in sorted(workspace.ledger.packs.items()):
             if kind.plural in installed.release.scope:
-                yield Holdings(workspace, installed.release, kind)
+                yield InstalledRecords(workspace, installed.release, kind)
 
 
-def supplier(workspace: Workspace, kind: Kind, record: Record) -> tuple[Holdings, str] | None:
+def supplier(workspace: Workspace, kind: Kind, record: Record) -> tuple[InstalledRecords, str] | None:
     """The installed pack that supplies this record of the mind, and the record's id in it."""
     origin = record.origin
     installed = workspace.ledger.packs.get(origin.pack) if origin and record.inherited else None
     if origin is None or installed is None or origin.detached or record.id != inherited_id(origin.pack, origin.id):
         return None
-    return Holdings(workspace, installed.release, kind), origin.id
+    return InstalledRecords(workspace, installed.release, kind), origin.id
 
 
-def waiting(workspace: Workspace, state: str = "held") -> Iterator[tuple[Holdings, str, Placement]]:
-    """Every placement in one state, with its pack's holdings and the record's id there."""
-    for holdings in all_holdings(workspace):
-        for original_id, placement in sorted(holdings.places.items()):
+def waiting(workspace: Workspace, state: str = "held") -> Iterator[tuple[InstalledRecords, str, Placement]]:
+    """Every placement in one state, with its pack's installed records and the record's id there."""
+    for supply in all_installed(workspace):
+        for original_id, placement in sorted(supply.places.items()):
             if placement.state == state:
-                yield holdings, original_id, placement
+                yield supply, original_id, placement

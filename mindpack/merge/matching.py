@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from mindpack.records.kinds import Kind
 from mindpack.records.model import Record
-from mindpack.records.scope import language_name, scopes_overlap
+from mindpack.records.scope import scopes_overlap
+from mindpack.records.spelling import framework_name, language_name, task_type_name
 from mindpack.text.wording import compare, normal, subjects
 
 WHY = {
@@ -23,7 +24,7 @@ WHY = {
 
 #: Lists that describe a record and don't limit it. One that adds nothing to the local list brings nothing new.
 _DESCRIBING = frozenset({"domain_tags", "references", "cwe", "search_terms"})
-_LIMITING = frozenset({"languages", "frameworks", "task_types"})
+_LIMITING = {"languages": language_name, "frameworks": framework_name, "task_types": task_type_name}
 #: How many records under one key are compared. More than this share a key only in generated or repeated text.
 _MOST_NEIGHBOURS = 16
 _SHORT = 8
@@ -34,7 +35,7 @@ _COMMAND = re.compile("(?:always|never|don't|do not) ")
 _COMMAND_IN_KEY = re.compile(b"\0(?:always|never|dont|donot)")
 
 
-class Match(Struct, frozen=True, gc=False):
+class Resemblance(Struct, frozen=True, gc=False):
     same: str = ""
     rivals: tuple[str, ...] = ()
     #: A key of WHY.
@@ -42,7 +43,7 @@ class Match(Struct, frozen=True, gc=False):
     similar: tuple[str, ...] = ()
 
 
-NO_MATCH = Match()
+NO_MATCH = Resemblance()
 
 
 def is_same(kind: Kind, incoming: Record, local: Record) -> bool:
@@ -54,14 +55,16 @@ def is_same(kind: Kind, incoming: Record, local: Record) -> bool:
 def same_value(name: str, new: Any, old: Any) -> bool:
     if name == "paths":
         return set(new) == set(old)
-    if name in _LIMITING:
-        return set(map(language_name, new)) == set(map(language_name, old))
+    if spelled := _LIMITING.get(name):
+        return set(map(spelled, new)) == set(map(spelled, old))
+    if name == "task_type":
+        return task_type_name(new) == task_type_name(old)
     if name in _DESCRIBING:
         return set(normal(new)) <= set(normal(old))
     return bool(normal(new) == normal(old))
 
 
-class _Shelves:
+class _KeyedRecords:
     """The mind's records by key. Most keys have one record, which is stored bare: a list for each would cost more."""
 
     def __init__(self, records: Sequence[Record]) -> None:
@@ -88,19 +91,19 @@ class _Shelves:
         return 3 * len(words.intersection(theirs)) >= len(words) + len(theirs)
 
 
-def match_all(kind: Kind, incoming: Sequence[Record], local: Sequence[Record]) -> list[Match]:
+def match_all(kind: Kind, incoming: Sequence[Record], local: Sequence[Record]) -> list[Resemblance]:
     """One result for each incoming record. Incoming records are never set against each other."""
     if not local or not incoming:
         return [NO_MATCH] * len(incoming)
     identical = dict(zip(map(kind.content, reversed(local)), reversed(local), strict=True))
     twins = [identical.get(content) for content in map(kind.content, incoming)]
     unknown = [record for record, twin in zip(incoming, twins, strict=True) if twin is None]
-    shelves = _Shelves(local if unknown else ())
+    keyed = _KeyedRecords(local if unknown else ())
     judged = (
-        _judge(kind, record, set(words), keys, shelves) if shelves.has_any(keys) else NO_MATCH
+        _judge(kind, record, set(words), keys, keyed) if keyed.has_any(keys) else NO_MATCH
         for record, (words, keys) in zip(unknown, _keys(unknown), strict=True)
     )
-    return [next(judged) if twin is None else Match(same=twin.id) for twin in twins]
+    return [next(judged) if twin is None else Resemblance(same=twin.id) for twin in twins]
 
 
 def _keys(records: Sequence[Record]) -> Iterator[tuple[list[bytes], list[int]]]:
@@ -133,22 +136,22 @@ def _by_title(title: str, other: str) -> str:
     return "reversed" if commands and compare(title, other) == "reversed" else ""
 
 
-def _judge(kind: Kind, record: Record, words: set[bytes], keys: list[int], shelves: _Shelves) -> Match:
-    local = shelves.records
-    for position in shelves.under(keys[1]):
+def _judge(kind: Kind, record: Record, words: set[bytes], keys: list[int], keyed: _KeyedRecords) -> Resemblance:
+    local = keyed.records
+    for position in keyed.under(keys[1]):
         if is_same(kind, record, local[position]):
-            return Match(same=local[position].id)
-    titled = shelves.under(keys[0])
+            return Resemblance(same=local[position].id)
+    titled = keyed.under(keys[0])
     title = normal(record.headline) if titled else ""
     claim = record.claim
     rivals: dict[str, str] = {}
     similar = []
-    for position in dict.fromkeys([position for key in keys for position in shelves.under(key)]):
+    for position in dict.fromkeys([position for key in keys for position in keyed.under(key)]):
         other = local[position]
         by_title = _by_title(title, normal(other.headline)) if title and position in titled else ""
-        verdict = by_title or (compare(claim, other.claim) if shelves.is_near(position, words) else "")
+        verdict = by_title or (compare(claim, other.claim) if keyed.is_near(position, words) else "")
         if verdict in WHY and not other.resolved and scopes_overlap(record, other):
             rivals[other.id] = verdict
         elif verdict:
             similar.append(other.id)
-    return Match("", tuple(rivals), next(iter(rivals.values()), ""), tuple(similar))
+    return Resemblance("", tuple(rivals), next(iter(rivals.values()), ""), tuple(similar))

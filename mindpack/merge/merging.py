@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from mindpack.merge.fields import combine
-from mindpack.merge.installed import Holdings
+from mindpack.merge.installed import InstalledRecords
 from mindpack.records.kinds import Kind
 from mindpack.records.merged import without_merges
 from mindpack.records.model import Record
@@ -11,31 +11,31 @@ from mindpack.state.ledger import Placement
 from mindpack.state.workspace import Workspace, plain
 
 
-def merge_into(holdings: Holdings, record: Record, host: Record) -> bool:
+def merge_into(supply: InstalledRecords, record: Record, host: Record) -> bool:
     """Merges a pack's record into one of the mind's, unless their texts disagree or the host may not change."""
-    kind, local_id = holdings.kind, holdings.local_id(record.id)
+    kind, local_id = supply.kind, supply.local_id(record.id)
     others = [source for source in host.merged_from if source != local_id]
-    so_far = _folded(holdings.workspace, kind, without_merges(host), others)
+    so_far = _folded(supply.workspace, kind, without_merges(host), others)
     merge = combine(kind.differing(so_far, record), so_far, record)
     # A pack never changes another's record, and licensed text must stay in records that are marked as licensed.
-    if merge.disputed or (merge.values and (host.protected or host.inherited or holdings.release.licensed)):
+    if merge.disputed or (merge.values and (host.protected or host.inherited or supply.release.licensed)):
         return False
-    holdings.place(record.id, Placement("merged", (host.id,)))
-    if not (host.protected or host.inherited or holdings.release.licensed):
-        holdings.note(record.id, host=host.id)
-        rebuild(holdings.workspace, kind, host, [*others, local_id])
+    supply.place(record.id, Placement("merged", (host.id,)))
+    if not (host.protected or host.inherited or supply.release.licensed):
+        supply.note(record.id, host=host.id)
+        rebuild(supply.workspace, kind, host, [*others, local_id])
     return True
 
 
-def unmerge(holdings: Holdings, original_id: str, *, revoked: bool = False) -> Record | None:
+def unmerge(supply: InstalledRecords, original_id: str, *, revoked: bool = False) -> Record | None:
     """Takes a pack's record out of its host, if it has one, and returns the host."""
-    workspace, kind, local_id = holdings.workspace, holdings.kind, holdings.local_id(original_id)
-    host = workspace.table(kind).get(holdings.placement(original_id).host)
-    holdings.note(original_id, host="")
+    workspace, kind, local_id = supply.workspace, supply.kind, supply.local_id(original_id)
+    host = workspace.table(kind).get(supply.placement(original_id).host)
+    supply.note(original_id, host="")
     if host is None or local_id not in host.merged_from:
         return None
     if revoked:
-        workspace.archive(kind, host.id, f"revoked: merged from {local_id}", keep=True)
+        workspace.archive(kind, host.id, "revoked", f"revoked: merged from {local_id}", keep=True)
     rebuild(workspace, kind, host, [source for source in host.merged_from if source != local_id], revoked)
     return host
 

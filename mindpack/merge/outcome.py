@@ -1,22 +1,10 @@
-"""Conflict strategies, and the account of what a plan does."""
-
-from typing import Literal, get_args
+"""The account of what a plan does."""
 
 from msgspec import Struct, field
 
-from mindpack.errors import UsageError
 from mindpack.records.kinds import Kind
 from mindpack.records.model import Record
-
-Strategy = Literal["keep-local", "take-pack", "keep-both", "merge", "fail"]
-STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
-
-
-def strategy_named(name: str) -> Strategy:
-    for strategy in STRATEGIES:
-        if strategy == name.strip().lower().replace("_", "-"):
-            return strategy
-    raise UsageError(f"{name!r} is not a conflict strategy.", f"Use one of: {', '.join(STRATEGIES)}.")
+from mindpack.text.display import as_title
 
 
 class Item(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -30,7 +18,7 @@ class Item(Struct, frozen=True, gc=False, omit_defaults=True):
 
 def item_for(kind: Kind, record: Record, record_id: str = "", others: tuple[str, ...] = (), reason: str = "") -> Item:
     """`record_id` is the record's id in the mind, if that is not its own."""
-    return Item(kind.name, record_id or record.id, record.headline or record.claim[:100], others, reason)
+    return Item(kind.name, record_id or record.id, record.headline or as_title(record.claim), others, reason)
 
 
 class Outcome(Struct, kw_only=True):

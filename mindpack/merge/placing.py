@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from mindpack.merge.fields import advice_differs, combine, three_way
-from mindpack.merge.installed import Holdings, comes_from, link, supplier
-from mindpack.merge.matching import NO_MATCH, WHY, Match, match_all
+from mindpack.merge.installed import InstalledRecords, comes_from, link, supplier
+from mindpack.merge.matching import NO_MATCH, WHY, Resemblance, match_all
 from mindpack.merge.merging import merge_into, rebuild, unmerge
-from mindpack.merge.outcome import Outcome, Strategy
+from mindpack.merge.outcome import Outcome
+from mindpack.merge.strategies import Strategy
+from mindpack.records.confidence import UNPROVEN
 from mindpack.records.kinds import Data
-from mindpack.records.model import INHERITED_CONFIDENCE, Record
+from mindpack.records.model import Record
 from mindpack.state.ledger import LIVE, Placement
 from mindpack.state.workspace import plain
 
@@ -18,9 +20,9 @@ from mindpack.state.workspace import plain
 class Placer:
     """Places records of one kind from one release."""
 
-    def __init__(self, holdings: Holdings, outcome: Outcome, strategy: Strategy) -> None:
-        self._holdings = holdings
-        self._workspace, self._kind = holdings.workspace, holdings.kind
+    def __init__(self, supply: InstalledRecords, outcome: Outcome, strategy: Strategy) -> None:
+        self._supply = supply
+        self._workspace, self._kind = supply.workspace, supply.kind
         self._table = self._workspace.table(self._kind)
         self._outcome = outcome
         self._strategy = strategy
@@ -29,74 +31,75 @@ class Placer:
 
     def run(self, arrivals: Sequence[Record], updates: Sequence[tuple[Record, Record | None]] = ()) -> None:
         """`arrivals` have no copy in the mind. `updates` have one, and come with the base that it grew from."""
-        holdings, kind = self._holdings, self._kind
+        supply, kind = self._supply, self._kind
         if not arrivals and not updates:
             return
-        others = [record for record in self._table.records() if not comes_from(record, holdings.name)]
+        others = [record for record in self._table.records() if not comes_from(record, supply.name)]
         # What never reaches the team's files can neither stand in for a pack's record nor keep one out.
         approved = [record for record in others if not (record.draft or record.private)]
         matches = match_all(kind, [*arrivals, *(record for record, _ in updates)], approved)
         for (record, base), match in zip(updates, matches[len(arrivals) :], strict=True):
             self._update(record, base, match)
         fresh, linked = [], []
-        special = set(holdings.places)
-        taken = {record.id.partition(":")[2] for record in others if record.id.startswith(f"{holdings.name}:")}
+        special = set(supply.places)
+        taken = {record.id.partition(":")[2] for record in others if record.id.startswith(f"{supply.name}:")}
         for record, match in zip(arrivals, matches, strict=False):
             if record.id in taken:
-                match = Match(rivals=(holdings.local_id(record.id),), why="title")
+                match = Resemblance(rivals=(supply.local_id(record.id),), why="title")
             if match is NO_MATCH and record.id not in special:
                 fresh.append(record)
             elif self._admit(record, match):
-                linked.append((holdings.local_id(record.id), match.rivals))
-                fresh += [] if self._unshelve(record) else [record]
-        self._outcome.added += map(holdings.item, fresh, self._workspace.inherit(kind, holdings.release, fresh))
+                linked.append((supply.local_id(record.id), match.rivals))
+                if not self._unshelve(record):
+                    fresh.append(record)
+        self._outcome.added += map(supply.item, fresh, self._workspace.inherit(kind, supply.release, fresh))
         for record_id, rivals in linked:
             link(self._workspace, kind, record_id, rivals)
 
-    def _admit(self, record: Record, match: Match) -> bool:
+    def _admit(self, record: Record, match: Resemblance) -> bool:
         """Whether a record with no copy goes in. If not, its other fate is recorded."""
-        holdings, placement = self._holdings, self._holdings.placement(record.id)
-        local_id, host = holdings.local_id(record.id), self._table.get(placement.host)
+        supply, placement = self._supply, self._supply.placement(record.id)
+        local_id, host = supply.local_id(record.id), self._table.get(placement.host)
         if host is None and match.same and match.same in self._table:
-            holdings.place(record.id, Placement("same", (match.same,)))
-            self._outcome.known.append(holdings.item(record, local_id, (match.same,)))
+            supply.place(record.id, Placement("same", (match.same,)))
+            self._outcome.known.append(supply.item(record, local_id, (match.same,)))
             return False
         if placement.flag:
             self._hold(record, Placement("held", reason="screening", detail=placement.flag))
             return False
         rivals = self._present(match.rivals)
         # A merge that was chosen once is made again with each new version.
-        host = host or (rivals[0] if self._strategy == "merge" and len(rivals) == 1 else None)
-        if host is not None and merge_into(holdings, record, host):
-            self._outcome.merged.append(holdings.item(record, local_id, (host.id,)))
+        host = host or (rivals[0] if self._strategy.on_rival == "merge" and len(rivals) == 1 else None)
+        if host is not None and merge_into(supply, record, host):
+            self._outcome.merged.append(supply.item(record, local_id, (host.id,)))
             return False
         if rivals and not self._overcome(record, rivals):
             self._hold(record, self._conflict(rivals, match))
             return False
-        unmerge(holdings, record.id)
-        holdings.place(record.id, LIVE)
+        unmerge(supply, record.id)
+        supply.place(record.id, LIVE)
         if match.similar:
-            self._outcome.similar.append(holdings.item(record, local_id, match.similar))
+            self._outcome.similar.append(supply.item(record, local_id, match.similar))
         return True
 
     def _unshelve(self, record: Record) -> bool:
         """Brings back the copy that another pack had replaced, with its edits and confidence, and updates it."""
-        holdings = self._holdings
-        data, base = holdings.unshelve(record.id)
+        supply = self._supply
+        data, base = supply.unshelve(record.id)
         if data is None:
             return False
-        local_id = holdings.local_id(record.id)
+        local_id = supply.local_id(record.id)
         self._workspace.put(self._kind, data)
         self._update(record, base, NO_MATCH)
-        holdings.restamp(record)
-        self._outcome.added.append(holdings.item(record, local_id))
+        supply.restamp(record)
+        self._outcome.added.append(supply.item(record, local_id))
         return True
 
-    def _update(self, record: Record, base: Record | None, match: Match) -> None:
-        holdings, kind = self._holdings, self._kind
-        mine = self._table.record(holdings.local_id(record.id))
+    def _update(self, record: Record, base: Record | None, match: Resemblance) -> None:
+        supply, kind = self._supply, self._kind
+        mine = self._table.record(supply.local_id(record.id))
         whole = {name: plain(getattr(base, name, None)) for name in kind.differing(base or mine, record)}
-        if (flag := holdings.placement(record.id).flag) and kind.differing(mine, record):
+        if (flag := supply.placement(record.id).flag) and kind.differing(mine, record):
             self._hold(record, Placement("held", (mine.id,), "screening", flag, deferred=whole))
             return
         merge = three_way(kind, base, mine, record)
@@ -107,10 +110,10 @@ class Placer:
         if rivals and not self._overcome(record, rivals):
             self._hold(record, replace(self._conflict(rivals, match), deferred=whole))
             return
-        if disputed and self._strategy == "merge":
+        if disputed and self._strategy.on_dispute == "merge":
             merge = combine(disputed, mine, record, base)
             values, disputed = values | merge.values, merge.disputed
-        elif disputed and self._strategy in ("take-pack", "keep-both") and not mine.is_foundational:
+        elif disputed and self._strategy.on_dispute != "hold" and not mine.is_foundational:
             self._set_aside(mine, record)
             values, disputed = values | {name: getattr(record, name) for name in disputed}, []
         self._rewrite(mine, record, values)
@@ -120,67 +123,67 @@ class Placer:
             deferred = {name: whole.get(name) for name in disputed}
             self._hold(record, Placement("held", (mine.id,), "update", detail, deferred=deferred))
         else:
-            holdings.place(record.id, LIVE)
+            supply.place(record.id, LIVE)
             if not values:
-                self._outcome.known.append(holdings.item(record, mine.id))
+                self._outcome.known.append(supply.item(record, mine.id))
 
     def _rewrite(self, mine: Record, record: Record, values: Data) -> None:
-        holdings = self._holdings
+        supply = self._supply
         if values:
-            self._outcome.updated.append(holdings.item(record, mine.id, reason=", ".join(values)))
+            self._outcome.updated.append(supply.item(record, mine.id, reason=", ".join(values)))
             self.disturbed.add(mine.id)
             if advice_differs(self._kind, mine, replace(mine, **values)):
-                values = values | {"confidence": min(mine.confidence or 1, INHERITED_CONFIDENCE)}
+                values = values | {"confidence": min(mine.effective_confidence, UNPROVEN)}
         if mine.origin and mine.origin.detached:
-            values = values | {"origin": holdings.origin(mine, record.id)}
+            values = values | {"origin": supply.origin(mine, record.id)}
         self._workspace.update(self._kind, mine.id, values)
 
     def _set_aside(self, mine: Record, record: Record) -> None:
         """Saves my edited version before the pack's overwrites it: in the archive, or as a record of its own."""
-        holdings, kind = self._holdings, self._kind
-        if self._strategy == "take-pack":
-            self._workspace.archive(kind, mine.id, f"local edit replaced by {holdings.name}", keep=True)
-            self._outcome.archived.append(holdings.item(mine, mine.id, reason="a copy with your edit"))
+        supply, kind = self._supply, self._kind
+        if self._strategy.on_dispute == "replace":
+            self._workspace.archive(kind, mine.id, "superseded", f"local edit replaced by {supply.name}", keep=True)
+            self._outcome.archived.append(supply.item(mine, mine.id, reason="a copy with your edit"))
             return
         copy_id = f"{mine.id}~mine"
         while copy_id in self._table:
             copy_id += "+"
-        marks = {kind.id_field: copy_id, "origin": plain(holdings.origin(mine, record.id, "edited"))}
+        marks = {kind.id_field: copy_id, "origin": plain(supply.origin(mine, record.id, "edited"))}
         self._workspace.put(kind, self._table.data(mine.id) | marks)
         link(self._workspace, kind, mine.id, [copy_id])
-        self._outcome.kept.append(holdings.item(mine, copy_id, (mine.id,), "your version"))
+        self._outcome.kept.append(supply.item(mine, copy_id, (mine.id,), "your version"))
 
     def _present(self, record_ids: Iterable[str]) -> list[Record]:
         return [self._table.record(record_id) for record_id in record_ids if record_id in self._table]
 
     def _overcome(self, record: Record, rivals: list[Record]) -> bool:
         """Whether the strategy lets the record in despite its rivals. Take-pack archives them here."""
-        holdings, kind = self._holdings, self._kind
-        local_id = holdings.local_id(record.id)
-        if self._strategy == "keep-both":
+        supply, kind = self._supply, self._kind
+        local_id = supply.local_id(record.id)
+        if self._strategy.on_rival == "admit":
             return all(rival.id != local_id for rival in rivals)
-        if self._strategy != "take-pack" or any(rival.protected for rival in rivals):
+        if self._strategy.on_rival != "replace" or any(rival.protected for rival in rivals):
             return False
         for rival in rivals:
             if rival.merged_from:
                 rebuild(self._workspace, kind, rival, [])
             source = supplier(self._workspace, kind, rival)
             base = source[0].base(source[1]) if source else None
-            data = self._workspace.archive(kind, rival.id, f"replaced by {local_id}")
+            data = self._workspace.archive(kind, rival.id, "replaced", f"replaced by {local_id}")
             if source:
                 source[0].place(source[1], Placement("declined", (local_id,), "replaced"))
                 source[0].note(source[1], shelved=data, shelved_base=plain(kind.export(base)) if base else None)
             else:
-                holdings.note(record.id, displaced=(*holdings.placement(record.id).displaced, data))
-            self._outcome.archived.append(holdings.item(rival, rival.id, (local_id,), "replaced"))
+                supply.note(record.id, displaced=(*supply.placement(record.id).displaced, data))
+            self._outcome.archived.append(supply.item(rival, rival.id, (local_id,), "replaced"))
             self.disturbed.add(rival.id)
         return True
 
-    def _conflict(self, rivals: list[Record], match: Match) -> Placement:
+    def _conflict(self, rivals: list[Record], match: Resemblance) -> Placement:
         foundational = "; the local record is foundational" if any(rival.protected for rival in rivals) else ""
         return Placement("held", tuple(rival.id for rival in rivals), "conflict", WHY[match.why] + foundational)
 
     def _hold(self, record: Record, held: Placement) -> None:
-        holdings = self._holdings
-        holdings.place(record.id, held)
-        self._outcome.held.append(holdings.item(record, holdings.local_id(record.id), held.others, held.detail))
+        supply = self._supply
+        supply.place(record.id, held)
+        self._outcome.held.append(supply.item(record, supply.local_id(record.id), held.others, held.detail))

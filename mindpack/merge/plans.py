@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from mindpack.errors import ConflictError, NotFoundError, UsageError, VersionError
-from mindpack.merge.installed import Holdings, all_holdings, comes_from, waiting
+from mindpack.merge.installed import InstalledRecords, all_installed, comes_from, waiting
 from mindpack.merge.matching import is_same
-from mindpack.merge.outcome import Item, Outcome, Strategy
+from mindpack.merge.outcome import Item, Outcome
 from mindpack.merge.placing import Placer
+from mindpack.merge.strategies import KEEP_LOCAL, WITHOUT_A_COPY, Strategy
 from mindpack.merge.withdrawing import Withdrawer
-from mindpack.names import parse_version
+from mindpack.names import ids_meant, parse_version
 from mindpack.records.kinds import KINDS, Kind
 from mindpack.records.model import Origin, Record
 from mindpack.state.ledger import LIVE, Placement, Release
@@ -27,7 +28,7 @@ def plan_import(
     release: Release,
     outcome: Outcome,
     *,
-    strategy: Strategy = "keep-local",
+    strategy: Strategy = KEEP_LOCAL,
     flagged: Flagged | None = None,
     allow_downgrade: bool = False,
 ) -> Release:
@@ -40,9 +41,11 @@ def plan_import(
     workspace.set_release(release.name, release)
     for kind in KINDS:
         if kind.plural in release.scope:
-            old = Holdings(workspace, earlier or replace(release, scope=()), kind)
-            _import_kind(old, Holdings(workspace, release, kind), outcome, strategy, (flagged or {}).get(kind.name, {}))
-    if strategy == "fail":
+            old = InstalledRecords(workspace, earlier or replace(release, scope=()), kind)
+            _import_kind(
+                old, InstalledRecords(workspace, release, kind), outcome, strategy, (flagged or {}).get(kind.name, {})
+            )
+    if strategy.refuses:
         _fail_on_conflicts(workspace, release.name)
     return release
 
@@ -72,7 +75,9 @@ def _check_not_reused(workspace: Workspace, release: Release) -> None:
                 )
 
 
-def _import_kind(old: Holdings, new: Holdings, outcome: Outcome, strategy: Strategy, flags: Mapping[str, str]) -> None:
+def _import_kind(
+    old: InstalledRecords, new: InstalledRecords, outcome: Outcome, strategy: Strategy, flags: Mapping[str, str]
+) -> None:
     workspace, kind, incoming, before = new.workspace, new.kind, new.published, old.published
     if not incoming and not before:
         return
@@ -94,7 +99,8 @@ def _import_kind(old: Holdings, new: Holdings, outcome: Outcome, strategy: Strat
             others = new.placement(record.id).others
             outcome.skipped.append(new.item(record, new.local_id(record.id), others, "settled before"))
         elif (own := new.own(record.id)) is None:
-            arrivals += [record] if _needs_placing(record, old.base(record.id), new, outcome) else []
+            if _needs_placing(record, old.base(record.id), new, outcome):
+                arrivals.append(record)
         elif own.origin and own.origin.detached:
             updates.append((record, old.base(record.id) or _base_when_detached(new, own.origin)))
         elif (base := old.base(record.id)) != record or new.placement(record.id).state != "live":
@@ -109,77 +115,80 @@ def _import_kind(old: Holdings, new: Holdings, outcome: Outcome, strategy: Strat
     withdrawer.link_restored()
 
 
-def _base_when_detached(holdings: Holdings, origin: Origin) -> Record | None:
+def _base_when_detached(supply: InstalledRecords, origin: Origin) -> Record | None:
     """What a record that outlived its pack had grown from."""
-    seen = (release for release in holdings.workspace.releases_seen(origin.pack) if release.version == origin.version)
-    kept = filter(holdings.workspace.has_base, seen)
-    bases = (holdings.workspace.base(release, holdings.kind).get(origin.id) for release in kept)
+    seen = (release for release in supply.workspace.releases_seen(origin.pack) if release.version == origin.version)
+    kept = filter(supply.workspace.has_base, seen)
+    bases = (supply.workspace.base(release, supply.kind).get(origin.id) for release in kept)
     return next(filter(None, bases), None)
 
 
-def _stays_declined(record: Record, before: Record | None, holdings: Holdings) -> bool:
-    placement = holdings.placement(record.id)
+def _stays_declined(record: Record, before: Record | None, supply: InstalledRecords) -> bool:
+    placement = supply.placement(record.id)
     if placement.state != "declined" or before != record:
         return False
-    return placement.reason == "replaced" or placement.seen == holdings.digest(placement.others)
+    return placement.reason == "replaced" or placement.seen == supply.digest(placement.others)
 
 
-def _needs_placing(record: Record, base: Record | None, new: Holdings, outcome: Outcome) -> bool:
+def _needs_placing(record: Record, base: Record | None, new: InstalledRecords, outcome: Outcome) -> bool:
     """Whether a record with no copy in the mind is to be placed, or keeps the fate that it had."""
-    placement, table = new.placement(record.id), new.workspace.table(new.kind)
-    state, local_id = placement.state, new.local_id(record.id)
-    was_here = base is not None and (state == "live" or bool(placement.deferred))
-    twin_is_gone = state in ("same", "merged") and placement.others[0] not in table
-    if state == "forgotten" or was_here or twin_is_gone:
+    placement, local_id = new.placement(record.id), new.local_id(record.id)
+    if placement.state == "live" and base is None:
+        return True
+    fate = WITHOUT_A_COPY[placement.state][base != record]
+    # A held update had a copy, and a twin stood for one. Whoever took that out meant this record too.
+    twin_is_gone = placement.has_twin and placement.others[0] not in new.workspace.table(new.kind)
+    if fate == "forgotten" or twin_is_gone or (base is not None and placement.deferred):
         new.place(record.id, Placement("forgotten"))
         outcome.skipped.append(new.item(record, local_id, reason="you forgot it"))
         return False
-    if base == record and state in ("same", "merged"):
+    if fate == "known":
         outcome.known.append(new.item(record, local_id, placement.others))
-        return False
-    return True
+    return fate == "place"
 
 
-def restamp(holdings: Holdings) -> None:
+def restamp(supply: InstalledRecords) -> None:
     """Makes the origin of each of the pack's records name the release that the mind now has."""
-    for record in holdings.published.values():
-        holdings.restamp(record)
+    for record in supply.published.values():
+        supply.restamp(record)
 
 
 def _reconsider(workspace: Workspace, kind: Kind, disturbed: set[str], outcome: Outcome, cause: str) -> None:
     """Places again those records of other packs whose twin or rival was taken out or rewritten."""
+    if not disturbed:
+        return
     table = workspace.table(kind)
-    for holdings in all_holdings(workspace, [kind]) if disturbed else ():
+    for supply in all_installed(workspace, [kind]):
         stale = []
-        for original_id, placement in sorted(holdings.places.items()):
-            if holdings.name == cause or disturbed.isdisjoint(placement.others):
+        for original_id, placement in sorted(supply.places.items()):
+            if supply.name == cause or disturbed.isdisjoint(placement.others):
                 continue
             other = table.get(placement.others[0])
             settled = placement.state in ("declined", "merged") or (
-                placement.state == "same" and other and is_same(kind, holdings.published[original_id], other)
+                placement.state == "same" and other and is_same(kind, supply.published[original_id], other)
             )
             if other is None or not settled:
                 stale.append(original_id)
         side = Outcome()
-        _place_again(Placer(holdings, side, "keep-local"), holdings, stale)
-        outcome.restored += [replace(item, reason=f"from {holdings.name}") for item in side.added]
+        _place_again(Placer(supply, side, KEEP_LOCAL), supply, stale)
+        outcome.restored += [replace(item, reason=f"from {supply.name}") for item in side.added]
         outcome.updated += side.updated
         outcome.held += side.held
 
 
-def _place_again(placer: Placer, holdings: Holdings, original_ids: Collection[str]) -> None:
-    records = [holdings.published[original_id] for original_id in original_ids]
+def _place_again(placer: Placer, supply: InstalledRecords, original_ids: Collection[str]) -> None:
+    records = [supply.published[original_id] for original_id in original_ids]
     placer.run(
-        [record for record in records if holdings.own(record.id) is None],
-        [(record, holdings.base(record.id)) for record in records if holdings.own(record.id) is not None],
+        [record for record in records if supply.own(record.id) is None],
+        [(record, supply.base(record.id)) for record in records if supply.own(record.id) is not None],
     )
 
 
 def _fail_on_conflicts(workspace: Workspace, name: str) -> None:
     conflicts = [
-        holdings.item(holdings.published[original_id], holdings.local_id(original_id), held.others, held.detail)
-        for holdings, original_id, held in waiting(workspace)
-        if holdings.name == name and held.reason != "screening"
+        supply.item(supply.published[original_id], supply.local_id(original_id), held.others, held.detail)
+        for supply, original_id, held in waiting(workspace)
+        if supply.name == name and held.reason != "screening"
     ]
     if conflicts:
         lines = [f"  {item.id} against {', '.join(item.others)}: {item.reason}" for item in conflicts[:10]]
@@ -195,14 +204,15 @@ def plan_removal(workspace: Workspace, name: str, outcome: Outcome, *, revoked: 
     release = workspace.installed(name).release
     withdrawers = {}
     for kind in KINDS:
-        holdings = Holdings(workspace, release, kind)
-        withdrawer = Withdrawer(holdings, outcome, "revoked" if revoked else "removed")
+        supply = InstalledRecords(workspace, release, kind)
+        withdrawer = Withdrawer(supply, outcome, "revoked" if revoked else "removed")
         records = workspace.table(kind).records()
-        for original_id in holdings.published:
+        for original_id in supply.published:
             withdrawer.withdraw(original_id)
-        for record in records if revoked else ():
-            if comes_from(record, name) and record.id in workspace.table(kind):
-                withdrawer.take_out(record)
+        if revoked:
+            for record in records:
+                if comes_from(record, name) and record.id in workspace.table(kind):
+                    withdrawer.take_out(record)
         withdrawers[kind] = withdrawer
     workspace.set_release(name, None)
     for kind, withdrawer in withdrawers.items():
@@ -213,47 +223,44 @@ def plan_removal(workspace: Workspace, name: str, outcome: Outcome, *, revoked: 
 
 def plan_resolution(workspace: Workspace, record_id: str | None, strategy: Strategy, outcome: Outcome) -> None:
     """Settles one held record, or all. One that screening held is let in only by its id."""
-    if strategy == "fail":
+    if strategy.refuses:
         raise UsageError("'fail' settles nothing.", "Use keep-local, take-pack, keep-both or merge.")
-    groups: dict[tuple[Holdings, bool], list[str]] = {}
-    for holdings, original_id, held in waiting(workspace) if record_id is None else find_held(workspace, record_id):
+    groups: dict[tuple[InstalledRecords, bool], list[str]] = {}
+    for supply, original_id, held in waiting(workspace) if record_id is None else find_held(workspace, record_id):
         screened = held.reason == "screening"
-        if screened and record_id is None and strategy != "keep-local":
+        if screened and record_id is None and not strategy.spares_local:
             why = f"{held.detail}; read it, then resolve it by its id"
-            outcome.held.append(holdings.item(holdings.published[original_id], holdings.local_id(original_id), (), why))
+            outcome.held.append(supply.item(supply.published[original_id], supply.local_id(original_id), (), why))
         else:
-            groups.setdefault((holdings, screened), []).append(original_id)
-    for (holdings, screened), original_ids in groups.items():
-        original_ids = [known for known in original_ids if holdings.placement(known).state == "held"]
-        if strategy == "keep-local":
-            outcome.skipped += [_decline(holdings, known) for known in original_ids]
+            groups.setdefault((supply, screened), []).append(original_id)
+    for (supply, screened), original_ids in groups.items():
+        original_ids = [known for known in original_ids if supply.placement(known).state == "held"]
+        if strategy.spares_local:
+            outcome.skipped += [_decline(supply, known) for known in original_ids]
             continue
-        for original_id in original_ids if screened else ():
-            holdings.note(original_id, flag="")
+        if screened:
+            for original_id in original_ids:
+                supply.note(original_id, flag="")
         # Releasing a screened record settles none of the conflicts that it may turn out to have.
-        placer = Placer(holdings, outcome, "keep-local" if screened else strategy)
-        _place_again(placer, holdings, original_ids)
-        _reconsider(workspace, holdings.kind, placer.disturbed, outcome, holdings.name)
+        placer = Placer(supply, outcome, KEEP_LOCAL if screened else strategy)
+        _place_again(placer, supply, original_ids)
+        _reconsider(workspace, supply.kind, placer.disturbed, outcome, supply.name)
 
 
-def _decline(holdings: Holdings, original_id: str) -> Item:
+def _decline(supply: InstalledRecords, original_id: str) -> Item:
     """Where both sides changed a field, mine simply stands as an edit. Any other update stays out, and is no edit."""
-    held = holdings.placement(original_id)
-    declined = replace(held, state="declined", seen=holdings.digest(held.others))
-    holdings.place(original_id, LIVE if held.reason == "update" else declined)
-    return holdings.item(holdings.published[original_id], holdings.local_id(original_id), held.others, "declined")
+    held = supply.placement(original_id)
+    declined = replace(held, state="declined", seen=supply.digest(held.others))
+    supply.place(original_id, LIVE if held.reason == "update" else declined)
+    return supply.item(supply.published[original_id], supply.local_id(original_id), held.others, "declined")
 
 
-def find_held(workspace: Workspace, record_id: str) -> list[tuple[Holdings, str, Placement]]:
+def find_held(workspace: Workspace, record_id: str) -> list[tuple[InstalledRecords, str, Placement]]:
     """The held records with this id. The id without its pack will do if only one pack has it."""
-    typed = record_id.strip().casefold()
     held = list(waiting(workspace))
-    found = [entry for entry in held if entry[0].local_id(entry[1]) == record_id] or [
-        entry for entry in held if typed in (entry[1].casefold(), entry[0].local_id(entry[1]).casefold())
-    ]
-    ids = sorted({holdings.local_id(original_id) for holdings, original_id, _ in found})
+    ids = ids_meant(record_id, sorted({supply.local_id(original_id) for supply, original_id, _ in held}))
     if not ids:
         raise NotFoundError(f"No held record has the id {record_id}.", "See them with: mindpack conflicts")
     if len(ids) > 1:
         raise UsageError(f"{record_id} could be any of: {', '.join(ids)}.", "Give the whole id.")
-    return found
+    return [entry for entry in held if entry[0].local_id(entry[1]) in ids]

@@ -1,26 +1,30 @@
 """Taking a pack's records out of a mind, and giving back what they had replaced or changed."""
 
 from functools import cached_property
+from typing import Literal
 
 from msgspec.structs import replace
 
-from mindpack.merge.installed import Holdings, all_holdings, link, supplier
+from mindpack.merge.installed import InstalledRecords, all_installed, link, supplier
 from mindpack.merge.matching import match_all
 from mindpack.merge.merging import unmerge
 from mindpack.merge.outcome import Outcome
 from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import Record
 from mindpack.records.reading import read_record
+from mindpack.state.changes import Cause
 from mindpack.state.ledger import LIVE, Placement
 from mindpack.state.workspace import Workspace, plain
 
 
 class Withdrawer:
-    """Withdraws records of one kind from one release. `why` is "dropped", "removed" or "revoked"."""
+    """Withdraws records of one kind from one release."""
 
-    def __init__(self, holdings: Holdings, outcome: Outcome, why: str) -> None:
-        self._holdings = holdings
-        self._workspace, self._kind = holdings.workspace, holdings.kind
+    def __init__(
+        self, supply: InstalledRecords, outcome: Outcome, why: Literal["dropped", "removed", "revoked"]
+    ) -> None:
+        self._supply = supply
+        self._workspace, self._kind = supply.workspace, supply.kind
         self._table = self._workspace.table(self._kind)
         self._outcome = outcome
         self._why = why
@@ -28,43 +32,45 @@ class Withdrawer:
         self.disturbed: set[str] = set()
 
     def withdraw(self, original_id: str) -> None:
-        holdings = self._holdings
-        placement, own = holdings.placement(original_id), holdings.own(original_id)
+        supply = self._supply
+        placement, own = supply.placement(original_id), supply.own(original_id)
         if own is not None:
             self._let_go(own, original_id)
-        if host := unmerge(holdings, original_id, revoked=self._why == "revoked"):
-            self._outcome.restored.append(holdings.item(host, host.id, reason="merge reversed"))
+        if host := unmerge(supply, original_id, revoked=self._why == "revoked"):
+            self._outcome.restored.append(supply.item(host, host.id, reason="merge reversed"))
         for data in placement.displaced:
             self._restore(data, "was replaced")
-        self._keep_if_edited(original_id, *holdings.unshelve(original_id))
+        self._keep_if_edited(original_id, *supply.unshelve(original_id))
         # The pack may bring a forgotten record back in a later version, so that is remembered.
         forgotten = own is None and (placement.state in ("live", "forgotten") or placement.deferred)
-        self._workspace.place(holdings.name, self._kind, original_id, Placement("forgotten") if forgotten else LIVE)
+        self._workspace.place(supply.name, self._kind, original_id, Placement("forgotten") if forgotten else LIVE)
 
     def _let_go(self, own: Record, original_id: str) -> None:
-        holdings = self._holdings
-        edits = [] if self._why == "revoked" else holdings.edits(original_id, own)
+        supply = self._supply
+        edits = [] if self._why == "revoked" else supply.edits(original_id, own)
         if edits:
-            origin = holdings.origin(own, original_id, self._why)
+            origin = supply.origin(own, original_id, self._why)
             self._workspace.update(self._kind, own.id, {"origin": origin})
-            self._outcome.kept.append(holdings.item(own, own.id, reason="you edited it"))
+            self._outcome.kept.append(supply.item(own, own.id, reason="you edited it"))
         elif self._why == "revoked" or not self.hand_over(own):
             self.take_out(own)
 
     def take_out(self, record: Record) -> None:
-        release = self._holdings.release
-        archive_record(self._workspace, self._kind, record, f"{self._why}: {release.name} {release.version}")
-        self._outcome.archived.append(self._holdings.item(record, record.id, reason=self._why))
+        release = self._supply.release
+        archive_record(self._workspace, self._kind, record, self._why, f"{self._why}: {release.name} {release.version}")
+        self._outcome.archived.append(self._supply.item(record, record.id, reason=self._why))
         self.disturbed.add(record.id)
 
     @cached_property
-    def _dependants(self) -> dict[str, list[tuple[Holdings, str]]]:
+    def _dependants(self) -> dict[str, list[tuple[InstalledRecords, str]]]:
         """For a record of the mind, the records of other packs whose placements name it."""
-        found: dict[str, list[tuple[Holdings, str]]] = {}
-        for holdings in all_holdings(self._workspace, [self._kind]):
-            for original_id, placement in sorted(holdings.places.items()):
-                for other in placement.others if holdings.name != self._holdings.name else ():
-                    found.setdefault(other, []).append((holdings, original_id))
+        found: dict[str, list[tuple[InstalledRecords, str]]] = {}
+        for supply in all_installed(self._workspace, [self._kind]):
+            if supply.name == self._supply.name:
+                continue
+            for original_id, placement in sorted(supply.places.items()):
+                for other in placement.others:
+                    found.setdefault(other, []).append((supply, original_id))
         return found
 
     def hand_over(self, own: Record) -> bool:
@@ -72,22 +78,22 @@ class Withdrawer:
         workspace, kind = self._workspace, self._kind
         dependants = self._dependants.get(own.id, [])
         heirs = (
-            (holdings, original_id)
-            for holdings, original_id in dependants
-            if holdings.placement(original_id).state == "same" and holdings.local_id(original_id) not in self._table
+            (supply, original_id)
+            for supply, original_id in dependants
+            if supply.placement(original_id).state == "same" and supply.local_id(original_id) not in self._table
         )
         heir, original_id = next(heirs, (None, ""))
         if heir is None:
             return False
         new_id, theirs = heir.local_id(original_id), heir.published[original_id]
-        data = archive_record(workspace, kind, own, f"now supplied by {heir.name}")
+        data = archive_record(workspace, kind, own, "superseded", f"now supplied by {heir.name}")
         home = {name: value for name, value in data.items() if name not in (*kind.portable, "conflicts_with")}
         marks = {kind.id_field: new_id, "origin": heir.release.origin(original_id)}
         workspace.put(kind, plain(kind.export(theirs) | home | marks))
-        for holdings, dependant_id in dependants:
-            placement = holdings.placement(dependant_id)
+        for supply, dependant_id in dependants:
+            placement = supply.placement(dependant_id)
             others = tuple(new_id if other == own.id else other for other in placement.others)
-            workspace.place(holdings.name, kind, dependant_id, replace(placement, others=others))
+            workspace.place(supply.name, kind, dependant_id, replace(placement, others=others))
         heir.place(original_id, LIVE)
         heir.note(original_id, flag="", shelved=None, shelved_base=None)
         self._outcome.kept.append(heir.item(own, new_id, (own.id,), f"{heir.name} supplies it too"))
@@ -96,13 +102,13 @@ class Withdrawer:
 
     def _keep_if_edited(self, original_id: str, data: Data | None, base: Record | None) -> None:
         """A shelved copy with my edits outlives its pack, and still comes back when what replaced it goes."""
-        holdings, kind = self._holdings, self._kind
+        supply, kind = self._supply, self._kind
         if data is None or self._why == "revoked":
             return
         if base is not None and not kind.differing(base, read_record(kind, data, "A replaced record")):
             return
         data = data | {"origin": data["origin"] | {"detached": self._why}}
-        rival = self._table.get(next(iter(holdings.placement(original_id).others), ""))
+        rival = self._table.get(next(iter(supply.placement(original_id).others), ""))
         if source := rival and supplier(self._workspace, kind, rival):
             source[0].note(source[1], displaced=(*source[0].placement(source[1]).displaced, data))
         else:
@@ -110,7 +116,7 @@ class Withdrawer:
 
     def _restore(self, data: Data, why: str) -> None:
         if record := put_back(self._workspace, self._kind, data):
-            self._outcome.restored.append(self._holdings.item(record, record.id, reason=why))
+            self._outcome.restored.append(self._supply.item(record, record.id, reason=why))
             self._restored.append(record)
 
     def link_restored(self) -> None:
@@ -132,10 +138,10 @@ def put_back(workspace: Workspace, kind: Kind, data: Data) -> Record | None:
     return table.record(str(data[kind.id_field]))
 
 
-def archive_record(workspace: Workspace, kind: Kind, record: Record, reason: str) -> Data:
+def archive_record(workspace: Workspace, kind: Kind, record: Record, cause: Cause, reason: str) -> Data:
     """Archives a record, and stops others from pointing at it."""
     for rival_id in record.conflicts_with:
         if rival_id in workspace.table(kind):
             rest = [other for other in workspace.table(kind).record(rival_id).conflicts_with if other != record.id]
             workspace.update(kind, rival_id, {"conflicts_with": rest}, without=() if rest else ["conflicts_with"])
-    return workspace.archive(kind, record.id, reason)
+    return workspace.archive(kind, record.id, cause, reason)

@@ -13,8 +13,9 @@ import msgpack
 
 from mindpack import limits
 from mindpack.errors import InputError, LimitError, MindpackError, PackError
+from mindpack.pack.formats import FORMATS, Format
 from mindpack.pack.manifest import REBUILD_HINT
-from mindpack.records.columns import Column, Columns, schema
+from mindpack.records.columns import Column, Columns
 from mindpack.records.kinds import KINDS, Kind, Knowledge
 
 _RANGES = {"severity": (1, 5), "steps[].order": (0, 2**31 - 1)}
@@ -33,24 +34,34 @@ def to_columns(knowledge: Knowledge) -> list[Columns]:
     return tables
 
 
+def format_for(tables: Sequence[Columns]) -> int:
+    """The oldest format that can hold all of this, so that the most readers can open it."""
+    used = {(table.kind.plural, path) for table in tables for path in table.values}
+    for number, kinds in FORMATS.items():
+        if used <= {(plural, column.path) for plural, columns in kinds.items() for column in columns}:
+            return number
+    raise InputError("These records have fields that no format of pack can hold.", "Leave them out.")
+
+
 def encode(tables: Sequence[Columns]) -> bytes:
     """Refuses what `decode` would refuse, naming the record."""
     if (count := sum(table.count for table in tables)) > limits.RECORDS:
         raise LimitError(f"A pack holds at most {limits.RECORDS:,} records, and this has {count:,}.", _SPLIT_HINT)
-    budget = _Budget()
+    budget, kinds = _Budget(), FORMATS[format_for(tables)]
     for table in tables:
-        for column in schema(table.kind):
+        for column in kinds.get(table.kind.plural, ()):
             budget.spend(table, column)
             _check_column(table, column)
         _check_records(table)
-    payload: bytes = msgpack.packb({table.kind.plural: _arrays(table) for table in tables if table.count})
+    payload: bytes = msgpack.packb({table.kind.plural: _arrays(table, kinds) for table in tables if table.count})
     if len(payload) > limits.UNPACKED_BYTES:
         raise LimitError(f"A pack holds at most {limits.UNPACKED_BYTES // limits.MIB} MiB unpacked.", _SPLIT_HINT)
     return payload
 
 
-def _arrays(table: Columns) -> dict[str, list[Any]]:
-    arrays = dict(table.values)
+def _arrays(table: Columns, kinds: Format) -> dict[str, list[Any]]:
+    paths = (column.path for column in kinds[table.kind.plural])
+    arrays = {path: table.values[path] for path in paths if path in table.values}
     for column, texts in table.texts():
         _check_text_sizes(table, column, texts, 0)
         runs = arrays[column.path] = ["\0".join(texts[at : at + _RUN]) for at in range(0, len(texts), _RUN)]
@@ -60,7 +71,7 @@ def _arrays(table: Columns) -> dict[str, list[Any]]:
     return arrays
 
 
-def decode(payload: bytes, counts: Mapping[str, int]) -> list[Columns]:
+def decode(payload: bytes, counts: Mapping[str, int], format: int) -> list[Columns]:
     """Every array's length is known before it is read, and no value may be a container, so nothing can swell."""
     reader = msgpack.Unpacker(
         io.BytesIO(payload),
@@ -72,14 +83,14 @@ def decode(payload: bytes, counts: Mapping[str, int]) -> list[Columns]:
         max_map_len=0,
         max_ext_len=0,
     )
-    tables = [Columns(kind, counts[kind.plural], {}) for kind in KINDS]
+    tables = [Columns(kind, counts.get(kind.plural, 0), {}) for kind in KINDS]
     present = [table for table in tables if table.count]
     budget = _Budget()
     try:
         _expect(reader.read_map_header() == len(present), "its kinds are not those that the manifest counts")
         for table in present:
             _expect(reader.unpack() == table.kind.plural, f"expected the {table.kind.plural}")
-            _read_table(reader, table, budget)
+            _read_table(reader, table, FORMATS[format][table.kind.plural], budget)
         _expect(reader.tell() == len(payload), "data follows its end")
     except MindpackError as error:
         raise PackError(f"The payload is not valid: {error.message}", REBUILD_HINT) from None
@@ -89,8 +100,8 @@ def decode(payload: bytes, counts: Mapping[str, int]) -> list[Columns]:
     return tables
 
 
-def _read_table(reader: Any, table: Columns, budget: "_Budget") -> None:
-    remaining = iter(schema(table.kind))
+def _read_table(reader: Any, table: Columns, columns: Sequence[Column], budget: "_Budget") -> None:
+    remaining = iter(columns)
     for _ in range(reader.read_map_header()):
         path = reader.unpack()
         for column in remaining:

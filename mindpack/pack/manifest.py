@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 
 from mindpack import limits, names
 from mindpack.errors import PackError, UsageError
-from mindpack.records.kinds import KINDS
+from mindpack.names import Digest
+from mindpack.pack.formats import FORMATS
 
-FORMAT = 1
 REBUILD_HINT = "The signature is good, so the publisher's tool made it this way. Ask for a rebuilt pack."
 
 _Size = Annotated[int, Meta(ge=0)]
@@ -46,7 +46,7 @@ class About(Struct, frozen=True):
 class Payload(Struct, frozen=True, forbid_unknown_fields=True):
     """The hash and size of all that follows the signature, and its size once decompressed."""
 
-    sha256: Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+    sha256: Digest
     size: _Size
     unpacked_size: _Size
 
@@ -84,9 +84,9 @@ class _FormatOnly(Struct):
 def decode_manifest(data: bytes) -> Manifest:
     try:
         number = msgspec.json.decode(data, type=_FormatOnly).format
-        if number > FORMAT:
+        if number > max(FORMATS):
             raise PackError(
-                f"The pack has format {number}, and this mindpack reads format {FORMAT}.",
+                f"The pack has format {number}, and this mindpack reads up to format {max(FORMATS)}.",
                 "To read it, upgrade mindpack.",
             )
         manifest = msgspec.json.decode(data, type=Manifest)
@@ -96,7 +96,7 @@ def decode_manifest(data: bytes) -> Manifest:
         raise _invalid(error.message) from None
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise _invalid(f"{error}.") from None
-    if number != FORMAT or normal != manifest.about or manifest.counts.keys() != {kind.plural for kind in KINDS}:
+    if number not in FORMATS or normal != manifest.about or manifest.counts.keys() != FORMATS[number].keys():
         raise _invalid("its format, version, label or counts are not in normal form.")
     if _has_repeated_keys(data):
         raise _invalid("it has a key twice.")

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import cached_property
 
 from mindpack import limits
-from mindpack.collector import paused_collector
 from mindpack.errors import LicenseError, PackError
 from mindpack.pack import codec, container
 from mindpack.pack.manifest import REBUILD_HINT, Manifest, decode_manifest
 from mindpack.records.columns import Columns, knowledge_of
 from mindpack.records.kinds import Knowledge
 from mindpack.signing import sshsig
+from mindpack.signing.envelope import decrypt
 from mindpack.signing.keys import PublicKey
 
 #: Raises TrustError unless the key may sign the pack that the manifest names.
@@ -55,12 +55,12 @@ class Signed:
         # 6. Bounded decompression.
         payload = container.decompress(frame, self.manifest.payload.unpacked_size)
         # 7. Bounded decoding, and the schema.
-        with paused_collector():
-            return codec.decode(payload, self.manifest.counts)
+        return codec.decode(payload, self.manifest.counts, self.manifest.format)
+
+    def read_knowledge(self, unlock: Unlock | None = None) -> Knowledge:
+        return knowledge_of(self.read_tables(unlock))
 
     def _decrypt(self, body: memoryview, unlock: Unlock | None) -> bytes:
-        from mindpack.signing.envelope import decrypt
-
         ciphertext, rest = container.take_frame(body, container.CIPHERTEXT_MAGIC, "ciphertext", limits.PACK_BYTES)
         if rest:
             raise PackError("Data follows the ciphertext.", REBUILD_HINT)

@@ -10,9 +10,11 @@ from mindpack import limits
 from mindpack.clock import timestamp
 from mindpack.errors import LimitError
 from mindpack.pack import codec, container
-from mindpack.pack.manifest import FORMAT, About, Manifest, Payload
+from mindpack.pack.formats import FORMATS
+from mindpack.pack.manifest import About, Manifest, Payload
 from mindpack.records.columns import Columns
 from mindpack.signing import sshsig
+from mindpack.signing.envelope import encrypt
 from mindpack.signing.keys import SigningKey
 
 
@@ -24,16 +26,14 @@ def seal(
     `tables` come from `codec.to_columns`. Screening is the caller's job.
     """
     about = about.checked()
-    payload = codec.encode(tables)
+    number, payload = codec.format_for(tables), codec.encode(tables)
     body = container.compress(payload)
     if release_key is not None:
-        from mindpack.signing.envelope import encrypt
-
         body = container.skippable_frame(container.CIPHERTEXT_MAGIC, encrypt(release_key, about.cipher_context, body))
     manifest = Manifest(
-        format=FORMAT,
+        format=number,
         time=timestamp(time),
-        counts={table.kind.plural: table.count for table in tables},
+        counts={table.kind.plural: table.count for table in tables if table.kind.plural in FORMATS[number]},
         payload=Payload(hashlib.sha256(body).hexdigest(), len(body), len(payload)),
         encryption=None if release_key is None else "cobblestone-256",
         **msgspec.structs.asdict(about),

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from mindpack.records.confidence import MIN_PROCEDURE_CONFIDENCE
 from mindpack.records.kinds import Kind, Knowledge
 from mindpack.records.merged import without_merges
 from mindpack.records.model import Procedure, Record
-
-MIN_PROCEDURE_CONFIDENCE = 0.6
 
 #: Each reason for leaving a record out, and what a user can do about it.
 REASONS = {
@@ -28,17 +27,6 @@ class LeftOut(Struct, frozen=True, gc=False):
     reason: str
 
 
-def stays_home(record: Record) -> str:
-    """Why the record may not leave the mind by any route, or "" if it may."""
-    if record.licensed:
-        return "licensed"
-    if record.private:
-        return "private"
-    if record.draft:
-        return "draft"
-    return "resolved" if record.resolved else ""
-
-
 def select(
     knowledge: Knowledge,
     *,
@@ -51,7 +39,7 @@ def select(
     def reason_against(record: Record) -> str:
         if wanted and wanted.isdisjoint(map(str.casefold, map(str.strip, record.domain_tags))):
             return "tag"
-        if reason := stays_home(record):
+        if reason := record.stays_home:
             return reason
         if record.inherited:
             return "" if include_inherited else "inherited"

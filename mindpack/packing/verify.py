@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -18,9 +17,7 @@ from mindpack.pack.manifest import Manifest
 from mindpack.pack.opening import Pack, Signed
 from mindpack.records.columns import Columns
 from mindpack.records.kinds import Data
-
-if TYPE_CHECKING:
-    from mindpack.screen.findings import Finding
+from mindpack.screen.findings import Finding, screen_pack
 
 
 class Verified(Struct, frozen=True):
@@ -78,8 +75,6 @@ def verify(path: PathLike, *, home: PathLike | None = None) -> Verified:
 
 def inspect(path: PathLike, *, home: PathLike | None = None) -> Inspected:
     """What a validly signed pack holds, so that it can be read before its signer is trusted."""
-    from mindpack.screen.findings import screen_pack
-
     folder = find_home(home)
     with naming(path):
         signed = Signed(read_pack_file(path))

@@ -1,18 +1,15 @@
 """From knowledge to a file: screen, seal, write. Every way of making a pack ends here."""
 
 import hashlib
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
-from threading import Thread
 from typing import TypedDict
 
 from msgspec import Struct, field
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from mindpack import git
 from mindpack.clock import Clock, build_time
-from mindpack.collector import paused_collector
 from mindpack.errors import InputError
 from mindpack.files import PathLike, write_atomically
 from mindpack.keyring.keys import DEFAULT_KEY, Keys
@@ -33,7 +30,8 @@ from mindpack.screen.findings import (
     screen_pack,
     waived_by,
 )
-from mindpack.screen.scan import redact, scan
+from mindpack.screen.scan import redact, redacted, scan
+from mindpack.signing.envelope import new_release_key
 from mindpack.signing.keys import SigningKey
 
 
@@ -79,13 +77,9 @@ def write_pack(
     keys = Keys(home)
     chosen = sealing.get("key") or keys.default_name()
     key = keys.load(chosen, sealing.get("passphrase")) if chosen else SigningKey.generate()
-    release_key = _new_release_key() if sealing.get("encrypt") else None
-    with paused_collector():
-        tables, time = codec.to_columns(knowledge), build_time(clock)
-        # Compressing takes longest and needs no interpreter lock, so it starts now unless the text may yet change.
-        early = None if sealing.get("redact") else _Background(partial(seal, about, tables, key, time, release_key))
-        about, tables, findings, allowed = _screened(about, tables, sealing, home)
-        manifest, data = early.result() if early else seal(about, tables, key, time, release_key)
+    release_key = new_release_key() if sealing.get("encrypt") else None
+    about, tables, findings, allowed = _screened(about, codec.to_columns(knowledge), sealing, home)
+    manifest, data = seal(about, tables, key, build_time(clock), release_key)
     if not chosen:
         try:
             keys.add(DEFAULT_KEY, key)
@@ -97,35 +91,6 @@ def write_pack(
     write_atomically(path, data)
     remember_waivers(home, allowed)
     return _written(path, manifest, data, key, None if chosen else str(keys.path(DEFAULT_KEY)), findings)
-
-
-class _Background(Thread):
-    """Seals a pack in memory. An executor would do, but would add its imports to every export's start-up."""
-
-    def __init__(self, work: Callable[[], tuple[Manifest, bytes]]) -> None:
-        super().__init__()
-        self._work = work
-        self._outcome: tuple[Manifest, bytes] | BaseException | None = None
-        self.start()
-
-    def run(self) -> None:
-        try:
-            self._outcome = self._work()
-        except BaseException as error:
-            self._outcome = error
-
-    def result(self) -> tuple[Manifest, bytes]:
-        self.join()
-        if isinstance(self._outcome, BaseException):
-            raise self._outcome
-        assert self._outcome is not None
-        return self._outcome
-
-
-def _new_release_key() -> bytes:
-    from mindpack.signing.envelope import new_release_key
-
-    return new_release_key()
 
 
 def _check_overwritable(path: Path) -> None:
@@ -148,22 +113,14 @@ def _screened(
     findings = screen_pack(about, tables)
     allowed = waived_by(findings, sealing.get("allow", ()))
     waived = load_waivers(home) | allowed
-    redacted: list[Finding] = []
+    removed: list[Finding] = []
     if sealing.get("redact") and any(blocks_sending(finding, waived) for finding in findings):
-        about, tables = _redacted_about(about), _redacted_tables(tables)
-        redacted = [replace(finding, outcome="redacted") for finding in findings if finding.category != "takeover"]
+        about, tables = redacted(about).checked(), _redacted_tables(tables)
+        removed = [replace(finding, outcome="redacted") for finding in findings if finding.category != "takeover"]
         findings = screen_pack(about, tables)
     check_outgoing(findings, waived)
     findings = [replace(finding, outcome="allowed") if finding.id in waived else finding for finding in findings]
-    return about, tables, redacted + findings, allowed
-
-
-def _redacted_about(about: About) -> About:
-    fields = {
-        name: tuple(map(redact, value)) if isinstance(value, tuple) else redact(value)
-        for name, value in asdict(about).items()
-    }
-    return replace(about, **fields).checked()
+    return about, tables, removed + findings, allowed
 
 
 def _redacted_tables(tables: Iterable[Columns]) -> list[Columns]:

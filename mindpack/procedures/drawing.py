@@ -7,6 +7,7 @@ from itertools import count
 from msgspec import Struct
 
 from mindpack.records.graph import ANY, STOP, Graph, Move
+from mindpack.text.display import brief
 
 #: Geometry is in pixels, for a monospaced font of this size.
 FONT_SIZE = 13
@@ -43,7 +44,7 @@ class Arrow(Struct, frozen=True):
     points: tuple[tuple[int, int], ...]
 
 
-class Layout(Struct, frozen=True):
+class Diagram(Struct, frozen=True):
     width: int
     height: int
     boxes: tuple[Box, ...]
@@ -54,11 +55,6 @@ def _flat(text: str) -> str:
     return " ".join(text.split())
 
 
-def _short(text: str) -> str:
-    flat = _flat(text)
-    return flat if len(flat) <= _LONGEST_LINE else f"{flat[: _LONGEST_LINE - 1]}…"
-
-
 def move_text(move: Move) -> str:
     return _flat(f"{move.cause or 'next'} -> {move.to}")
 
@@ -67,7 +63,7 @@ def as_text(graph: Graph) -> str:
     lines = []
     for name, step in graph.steps.items():
         if graph.branches:
-            lines.append(f"[{_flat(name)}]{' (start)' * (name == graph.start)} {_flat(step.action)}")
+            lines.append(f"[{_flat(name)}]{' (start)' if name == graph.start else ''} {_flat(step.action)}")
             last = len(graph.moves[name]) - 1
             lines += [f"  {'`' if at == last else '|'}- {move_text(move)}" for at, move in enumerate(graph.moves[name])]
         else:
@@ -84,9 +80,14 @@ def as_mermaid(graph: Graph) -> str:
     ids = {name: f"s{number}" for number, name in enumerate(graph.steps, 1)} | {STOP: "stop", ANY: "any"}
     moves = [move for own in (*graph.moves.values(), graph.anywhere) for move in own if graph.leads_somewhere(move)]
     lines = ["flowchart TD", f'start(["start"]) --> {ids[graph.start]}']
-    lines += [f'{ids[name]}["{_entities(step.name or _short(step.action))}"]' for name, step in graph.steps.items()]
-    lines += ['stop(["stop"])'] * any(move.to == STOP for move in moves)
-    lines += [f'any{{{{"{_ANY_STEP}"}}}}'] * bool(graph.anywhere)
+    lines += [
+        f'{ids[name]}["{_entities(step.name or brief(step.action, _LONGEST_LINE))}"]'
+        for name, step in graph.steps.items()
+    ]
+    if any(move.to == STOP for move in moves):
+        lines.append('stop(["stop"])')
+    if graph.anywhere:
+        lines.append(f'any{{{{"{_ANY_STEP}"}}}}')
     for move in moves:
         label = f'|"{_entities(move.cause)}"|' if move.cause else ""
         lines.append(f"{ids[move.source]} {'-.->' if move.source == ANY else '-->'}{label} {ids[move.to]}")
@@ -97,7 +98,7 @@ def _entities(text: str) -> str:
     return _NOT_PLAIN.sub(lambda match: f"#{ord(match[0])};", _flat(text)) or " "
 
 
-def layout(graph: Graph) -> Layout:
+def layout(graph: Graph) -> Diagram:
     """One box a layer, top down. A move to the next box goes straight down, and any other through a lane at the right.
 
     Conditions are written inside the box that they leave, so no arrow crosses a box or a label. Texts are not escaped.
@@ -130,15 +131,17 @@ def layout(graph: Graph) -> Layout:
         x = right + _LANE * (lane + 2)
         arrows.append(Arrow(move, ((right, start), (x, start), (x, end), (right, end))))
     total = right + _LANE * (max(lanes, default=-2) + 2) + _PADDING
-    return Layout(total, max(top - _GAP, 0) + _PADDING, tuple(boxes.values()), tuple(arrows))
+    return Diagram(total, max(top - _GAP, 0) + _PADDING, tuple(boxes.values()), tuple(arrows))
 
 
 def _texts(graph: Graph, name: str, moves: list[Move], below: str | None) -> list[tuple[str, Move | None]]:
-    lines: list[tuple[str, Move | None]] = [(_ANY_STEP if name == ANY else _short(name), None)]
+    lines: list[tuple[str, Move | None]] = [(_ANY_STEP if name == ANY else brief(name, _LONGEST_LINE), None)]
     if name in graph.steps:
-        lines.append((_short(graph.steps[name].action), None))
+        lines.append((brief(graph.steps[name].action, _LONGEST_LINE), None))
     shown = [move for move in moves if move.cause or move.to != below or len(moves) > 1]
-    return lines + [(f"{_short(move.cause)} → {_short(move.to)}".strip(), move) for move in shown]
+    return lines + [
+        (f"{brief(move.cause, _LONGEST_LINE)} → {brief(move.to, _LONGEST_LINE)}".strip(), move) for move in shown
+    ]
 
 
 def _lanes(spans: list[tuple[int, int]]) -> list[int]:

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from mindpack.context import MindBase
+from mindpack.context import Context
 from mindpack.errors import NotFoundError, UsageError
 from mindpack.procedures.drawing import as_mermaid, as_text
 from mindpack.records.graph import Graph, Move, Problem, Replay, check_procedure
 from mindpack.records.kinds import PROCEDURE
 from mindpack.records.model import Procedure
+from mindpack.several import several
 from mindpack.state.workspace import Workspace
 
 FORMATS = {"text": as_text, "mermaid": as_mermaid}
@@ -31,26 +32,24 @@ class Replayed(Replay, frozen=True):
     inherited: bool
 
 
-class Procedures(MindBase):
-    def draw(self, procedure_id: str, format: str = "text") -> Drawn:
-        """The procedure with this id or name as "text" or "mermaid", with whatever is wrong with its graph."""
-        if format not in FORMATS:
-            raise UsageError(f"{format!r} is not a way to draw.", f"Use {' or '.join(FORMATS)}.")
-        graph = Graph(self._read(lambda transaction: _find(transaction.workspace, procedure_id)))
-        moves = tuple(move for own in (*graph.moves.values(), graph.anywhere) for move in own)
-        return Drawn(graph.procedure, format, FORMATS[format](graph), graph.start, moves, graph.problems())
+def draw(context: Context, procedure_id: str, format: str) -> Drawn:
+    if format not in FORMATS:
+        raise UsageError(f"{format!r} is not a way to draw.", f"Use {' or '.join(FORMATS)}.")
+    graph = Graph(context.read(lambda transaction: _find(transaction.workspace, procedure_id)))
+    moves = tuple(move for own in (*graph.moves.values(), graph.anywhere) for move in own)
+    return Drawn(graph.procedure, format, FORMATS[format](graph), graph.start, moves, graph.problems())
 
-    def replay(self, procedure_id: str, events: Iterable[str] = ()) -> Replayed:
-        """The step that the events lead to, and the moves that are legal there."""
-        found = self._read(lambda transaction: _find(transaction.workspace, procedure_id))
-        check_procedure(found)
-        replay = Graph(found).replay([events] if isinstance(events, str) else events)
-        return Replayed(**asdict(replay), id=found.id, name=found.name, inherited=found.inherited)
 
-    def procedure_problems(self) -> dict[str, list[Problem]]:
-        """What is wrong with each procedure's graph, by id. A valid one has an empty list."""
-        records = self._read(lambda transaction: transaction.workspace.table(PROCEDURE).records())
-        return {record.id: Graph(record).problems() for record in records if isinstance(record, Procedure)}
+def replay(context: Context, procedure_id: str, events: Iterable[str]) -> Replayed:
+    found = context.read(lambda transaction: _find(transaction.workspace, procedure_id))
+    check_procedure(found)
+    replay = Graph(found).replay(several(events))
+    return Replayed(**asdict(replay), id=found.id, name=found.name, inherited=found.inherited)
+
+
+def procedure_problems(context: Context) -> dict[str, list[Problem]]:
+    records = context.read(lambda transaction: transaction.workspace.table(PROCEDURE).records())
+    return {record.id: Graph(record).problems() for record in records if isinstance(record, Procedure)}
 
 
 def _find(workspace: Workspace, wanted: str) -> Procedure:

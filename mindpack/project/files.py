@@ -7,21 +7,18 @@ import msgspec
 from msgspec import Struct, field
 
 from mindpack.errors import InputError, UsageError
-from mindpack.files import decode_text
+from mindpack.files import decode_state
 from mindpack.names import namespace_of
 from mindpack.project.lockfile import Locked, Pin, read_lock, render_lock
 from mindpack.project.ranges import parse_range
 from mindpack.project.revocations import refuse_revoked
-from mindpack.project.settings import Source, Wanted, edit_settings, read_settings
-from mindpack.remote.accounts import Registry
-from mindpack.remote.client import project_path
+from mindpack.project.settings import RegistryEntry, RemoteRegistry, Wanted, edit_settings, read_settings
 from mindpack.signing.keys import PublicKey
 from mindpack.state.changes import Change
-from mindpack.store.folder import LOCK_FILE, PROJECT_FILE
 from mindpack.store.transaction import Transaction
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class PackEntry(Struct, frozen=True, omit_defaults=True):
     """All that is written down about one pack."""
 
     wanted: Wanted | None = None
@@ -32,13 +29,13 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 
 
 class _Edit(Struct, frozen=True):
-    before: Entry
+    before: PackEntry
     #: The digest that the lock had afterwards.
     after: str | None
 
 
 class Provenance(Struct, frozen=True):
-    registry: Registry
+    registry: RemoteRegistry
     pin: Pin
 
 
@@ -55,7 +52,7 @@ class ProjectFiles:
 
     def __init__(self, transaction: Transaction) -> None:
         folder = transaction.folder
-        self.settings_path, self.lock_path = project_path(folder, PROJECT_FILE), project_path(folder, LOCK_FILE)
+        self.settings_path, self.lock_path = folder.settings, folder.lockfile
         self._receipts_path = folder.own / "installs.json"
         #: The three files as they were read.
         self.contents = tuple(map(transaction.read, (self.settings_path, self.lock_path, self._receipts_path)))
@@ -71,12 +68,11 @@ class ProjectFiles:
                 parse_range(wanted.version)
             except UsageError as error:
                 raise InputError(f"{self.settings_path}, pack {name!r}: {error.message}", error.hint) from None
-        try:
-            self._receipts = msgspec.json.decode(decode_text(receipts or b"{}", self._receipts_path), type=_Receipts)
-        except msgspec.DecodeError as error:
-            raise InputError(f"{self._receipts_path} is damaged: {error}.", "Delete it, and install again.") from None
+        self._receipts = decode_state(
+            receipts or b"{}", _Receipts, self._receipts_path, "Delete it, and install again."
+        )
         self.provenance = self._receipts.namespaces
-        self._before: dict[str, Entry] = {}
+        self._before: dict[str, PackEntry] = {}
 
     def fresh(self) -> "ProjectFiles":
         """A copy of the files as they were read."""
@@ -84,12 +80,12 @@ class ProjectFiles:
         other._read()
         return other
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> PackEntry:
         lock = self.lock
         installed = self._receipts.installed.get(name)
-        return Entry(self.settings.packs.get(name), lock.packs.get(name), lock.revoked.get(name), installed)
+        return PackEntry(self.settings.packs.get(name), lock.packs.get(name), lock.revoked.get(name), installed)
 
-    def set_entry(self, name: str, entry: Entry) -> None:
+    def set_entry(self, name: str, entry: PackEntry) -> None:
         self._before.setdefault(name, self.entry(name))
         tables: list[dict[str, Any]] = [
             self.settings.packs,
@@ -103,12 +99,12 @@ class ProjectFiles:
             else:
                 table[name] = value
 
-    def bind(self, namespace: str, registry: Registry, pin: Pin) -> None:
+    def bind(self, namespace: str, registry: RemoteRegistry, pin: Pin) -> None:
         """Writes down that a namespace comes from this registry, under this key."""
         self.provenance[namespace] = Provenance(registry, pin)
         self.lock.namespaces[namespace] = pin
         sources = self.settings.registries
-        sources.setdefault(registry.alias, Source(registry.url, registry.root))
+        sources.setdefault(registry.alias, RegistryEntry(registry.url, registry.root))
         for alias, source in sources.items():
             if (alias == registry.alias) != (namespace in source.namespaces):
                 namespaces = tuple(sorted({*source.namespaces} ^ {namespace}))
@@ -132,7 +128,7 @@ class ProjectFiles:
         moved = {pack.name for pack in transaction.workspace.pack_changes()}
         edits = {name: _Edit(old, _digest(self.entry(name))) for name, old in self._before.items() if name in moved}
         if edits:
-            self._receipts.edits[len(transaction.read(transaction.folder.history).splitlines()) + 1] = edits
+            self._receipts.edits[transaction.next_number()] = edits
 
     def save(self, transaction: Transaction, *, frozen: bool = False) -> list[str]:
         """Has the commit write whatever changed. Returns the names of the project's files among those."""
@@ -154,5 +150,30 @@ class ProjectFiles:
         return [path.name for path, data in files.items() if data != transaction.read(path)]
 
 
-def _digest(entry: Entry) -> str | None:
+def _digest(entry: PackEntry) -> str | None:
     return entry.locked.sha256 if entry.locked else None
+
+
+def follow_removal(transaction: Transaction, name: str) -> list[str]:
+    """Call it after the pack is withdrawn. The pack is then neither wanted nor locked. Returns notes."""
+    if not transaction.folder.settings.exists():
+        return []
+    project = ProjectFiles(transaction)
+    if project.entry(name) == PackEntry():
+        return []
+    project.set_entry(name, PackEntry())
+    project.remember(transaction)
+    return describe_written(project.save(transaction))
+
+
+def follow_undo(transaction: Transaction, change: Change) -> list[str]:
+    """Call it after `change` is reversed. What that change did to the two files is reversed too. Returns notes."""
+    if not change.touches_packs or not transaction.folder.settings.exists():
+        return []
+    project = ProjectFiles(transaction)
+    project.revert(transaction, change)
+    return describe_written(project.save(transaction))
+
+
+def describe_written(files: list[str]) -> list[str]:
+    return [f"{' and '.join(files)} {'change' if len(files) > 1 else 'changes'} with this."] if files else []

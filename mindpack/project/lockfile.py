@@ -7,12 +7,12 @@ from msgspec import Struct, field
 
 from mindpack.errors import InputError, UsageError
 from mindpack.files import PathLike
-from mindpack.names import check_name, check_namespace, namespace_of, parse_version
+from mindpack.names import Digest, check_name, check_namespace, namespace_of, parse_fingerprint, parse_version
 from mindpack.project.ranges import in_range, parse_range
-from mindpack.project.settings import Wanted, parse_toml
-from mindpack.remote.protocol import Digest, parse_fingerprint
+from mindpack.project.settings import Wanted
 from mindpack.signing.keys import PublicKey
 from mindpack.store.folder import LOCK_FILE
+from mindpack.text.toml import parse_toml
 
 LOCK_FORMAT = 1
 
@@ -101,7 +101,8 @@ def differences(packs: Mapping[str, Wanted], lock: Lock) -> list[str]:
     for name, wanted in packs.items():
         locked = lock.packs.get(name)
         if locked is None:
-            found += [] if name in lock.revoked else [f"{name} is wanted, but not locked"]
+            if name not in lock.revoked:
+                found.append(f"{name} is wanted, but not locked")
         elif not in_range(locked.version, wanted.version):
             found.append(f"{name} is locked at {locked.version}, outside '{wanted.version}'")
         elif parse_range(locked.wanted) != parse_range(wanted.version):

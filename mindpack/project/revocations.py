@@ -5,14 +5,15 @@ from collections.abc import Iterable
 import msgspec
 from msgspec import Struct
 
-from mindpack.errors import InputError, TrustError
+from mindpack.errors import TrustError
+from mindpack.files import decode_state
 from mindpack.names import parse_version
 from mindpack.store.transaction import Transaction
 
 _FILE = "revoked.json"
 
 
-class Revoked(Struct, frozen=True, order=True):
+class KnownRevocation(Struct, frozen=True, order=True):
     name: str
     version: str
     #: The fingerprint of the key that signed the release.
@@ -20,15 +21,14 @@ class Revoked(Struct, frozen=True, order=True):
     reason: str
 
 
-def known_revocations(transaction: Transaction) -> set[Revoked]:
+def known_revocations(transaction: Transaction) -> set[KnownRevocation]:
     path = transaction.folder.own / _FILE
-    try:
-        return msgspec.json.decode(transaction.read(path) or b"[]", type=set[Revoked])
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is damaged: {error}.", "Delete it, and run `mindpack update`.") from None
+    return decode_state(
+        transaction.read(path) or b"[]", set[KnownRevocation], path, "Delete it, and run `mindpack update`."
+    )
 
 
-def remember_revocations(transaction: Transaction, seen: Iterable[Revoked]) -> None:
+def remember_revocations(transaction: Transaction, seen: Iterable[KnownRevocation]) -> None:
     if known := known_revocations(transaction).union(seen):
         transaction.write(transaction.folder.own / _FILE, msgspec.json.encode(sorted(known)))
 
@@ -36,7 +36,9 @@ def remember_revocations(transaction: Transaction, seen: Iterable[Revoked]) -> N
 def refuse_revoked(transaction: Transaction, releases: Iterable[tuple[str, str, str]]) -> None:
     """Each release is a name, a version and its signer's fingerprint. They are looked at only if any is revoked."""
     known = known_revocations(transaction)
-    for name, version, signer in set(releases) if known else ():
+    if not known:
+        return
+    for name, version, signer in set(releases):
         for gone in known:
             if (gone.name, gone.signer) == (name, signer) and parse_version(gone.version) == parse_version(version):
                 raise TrustError(

@@ -1,8 +1,7 @@
-"""mindpack.toml: bytes to typed settings, and edits that leave the rest of the file as it was. No disk, no network."""
+"""mindpack.toml: bytes to typed settings, and edits that leave the rest of the file as it was."""
 
 import codecs
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -10,9 +9,11 @@ import msgspec
 from msgspec import Struct, field
 
 from mindpack.errors import InputError, UsageError
-from mindpack.files import PathLike, decode_text
+from mindpack.files import PathLike, decode_text, read_bytes
 from mindpack.names import check_name, check_namespace
 from mindpack.records.kinds import kinds_named
+from mindpack.store.folder import MindFolder
+from mindpack.text.toml import parse_toml
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ class Wanted(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     scope: tuple[str, ...] = ()
 
 
-class Source(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class RegistryEntry(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """An entry of [registries]."""
 
     url: str
@@ -41,6 +42,15 @@ class Source(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     namespaces: tuple[str, ...] = ()
 
 
+class RemoteRegistry(Struct, frozen=True):
+    """A registry as a client knows it."""
+
+    alias: str
+    url: str
+    #: The fingerprint of its root.
+    root: str
+
+
 class Sync(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, rename="kebab"):
     targets: tuple[str, ...] = ()
     packs_only: bool = False
@@ -48,7 +58,7 @@ class Sync(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, 
 
 class Settings(Struct, frozen=True):
     packs: dict[str, Wanted] = field(default_factory=dict)
-    registries: dict[str, Source] = field(default_factory=dict)
+    registries: dict[str, RegistryEntry] = field(default_factory=dict)
     sync: Sync = Sync()
 
 
@@ -64,14 +74,6 @@ def check_alias(text: str) -> str:
     return text
 
 
-def parse_toml(data: bytes, name: PathLike, hint: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(decode_text(data, name))
-    except (ValueError, RecursionError) as error:
-        why = "it holds an unsettled merge conflict" if b"<<<<<<< " in data else error
-        raise InputError(f"{name} is not valid TOML: {why}.", hint) from None
-
-
 def read_settings(data: bytes, name: PathLike = "mindpack.toml") -> Settings:
     """No bytes at all, as for a missing file, give the defaults. `name` is for messages."""
     settings = _tables(data, name)
@@ -85,12 +87,13 @@ def _tables(data: bytes, name: PathLike) -> Settings:
     tables = _convert(parse_toml(data, name, hint), _Tables, str(name))
     packs = {pack: _wanted(pack, value, f"{name}, pack {pack!r}") for pack, value in tables.packs.items()}
     registries = {
-        alias: _convert(value, Source, f"{name}, registry {alias!r}") for alias, value in tables.registries.items()
+        alias: _convert(value, RegistryEntry, f"{name}, registry {alias!r}")
+        for alias, value in tables.registries.items()
     }
     return Settings(packs, registries, tables.sync)
 
 
-def _check_registries(registries: dict[str, Source], name: PathLike) -> None:
+def _check_registries(registries: dict[str, RegistryEntry], name: PathLike) -> None:
     owners: dict[str, str] = {}
     for alias, source in registries.items():
         try:
@@ -129,7 +132,7 @@ def edit_settings(
     name: PathLike = "mindpack.toml",
     *,
     packs: Mapping[str, Wanted | None] | None = None,
-    registries: Mapping[str, Source | None] | None = None,
+    registries: Mapping[str, RegistryEntry | None] | None = None,
     sync: Sync | None = None,
 ) -> bytes:
     """The file with these entries set, or deleted where one is None. Comments, order, BOM and line ends stay.
@@ -137,7 +140,7 @@ def edit_settings(
     If the file already says all this, the same bytes come back.
     """
     have = read_settings(data, name)
-    edits: list[tuple[str, str, Wanted | Source | None]] = [
+    edits: list[tuple[str, str, Wanted | RegistryEntry | None]] = [
         *(("registries", key, new) for key, new in (registries or {}).items() if have.registries.get(key) != new),
         *(("packs", key, new) for key, new in (packs or {}).items() if have.packs.get(key) != new),
     ]
@@ -166,7 +169,7 @@ def _applied(entries: dict[str, T], changes: Mapping[str, T | None] | None) -> d
     return {key: value for key, value in {**entries, **(changes or {})}.items() if value is not None}
 
 
-def _edited(text: str, edits: Iterable[tuple[str, str, Wanted | Source | None]], sync: Sync | None) -> str:
+def _edited(text: str, edits: Iterable[tuple[str, str, Wanted | RegistryEntry | None]], sync: Sync | None) -> str:
     import tomlkit
 
     document: Any = tomlkit.parse(text)
@@ -197,3 +200,9 @@ def _update(table: Any, value: Struct) -> Any:
         if table.get(about.encode_name, ...) != plain and (new != about.default or about.encode_name in table):
             table[about.encode_name] = plain
     return table
+
+
+def load_settings(folder: MindFolder) -> Settings:
+    """For a command that has no transaction."""
+    folder.check_links()
+    return read_settings(read_bytes(folder.settings) if folder.settings.exists() else b"", folder.settings)

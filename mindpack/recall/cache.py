@@ -1,6 +1,6 @@
 """A mind's search index: a cache that follows the files, whoever writes them.
 
-Each file has a shelf in a folder of its own, with a small state file that says which version of the file it holds and
+Each file has an index in a folder of its own, with a small state file that says which version of the file it holds and
 what the index files look like. While those agree a search reads no JSON. When the file changes, only the records whose
 bytes changed are indexed again, and a log is read from where it ended. The state file is removed before the index is
 touched and written last, so an update that was cut short, like any damage, leads to a rebuild.
@@ -19,22 +19,22 @@ import msgspec
 from msgspec import Meta, Struct
 
 from mindpack import headroom
-from mindpack.collector import paused_collector
+from mindpack.context import Context
 from mindpack.errors import InputError, NotFoundError, StoreError
 from mindpack.files import give_to_folders_owner, locked, make_folder, read_bytes, touching
 from mindpack.limits import MIB
 from mindpack.recall.derived import class_of
 from mindpack.recall.documents import episode_document, fact_documents, stored_documents
-from mindpack.recall.index import Document, Index, Shelf
+from mindpack.recall.index import Document, Index, IndexWriter
 from mindpack.recall.records import WarningSearch, class_document, class_texts, example_documents
 from mindpack.records import lenient
 from mindpack.records.kinds import KINDS, WARNING, Kind
-from mindpack.state.experience import EPISODES_FILE, FACTS_FILE, fact_table, read_episode, read_fact
+from mindpack.state.experience import fact_table, read_episode, read_fact
 from mindpack.state.table import JsonTable, Table
-from mindpack.store.folder import MindFolder
+from mindpack.store.folder import EPISODES_FILE, FACTS_FILE
 
 #: Raised whenever documents or terms change their form, so that older caches are rebuilt.
-_FORMAT = 8
+_FORMAT = 9
 _WINDOW_BYTES = 4096
 _MOST_PROBLEMS = 20
 #: The memory that indexing takes at most: for the writer and its threads, and for each byte of the file.
@@ -56,7 +56,7 @@ class _Update(Struct):
     empty: bool = False
 
 
-#: Compares a file with the memo of its last indexing (empty for none). None means that the shelf must start again.
+#: Compares a file with the memo of its last indexing (empty for none). None means that the index must start again.
 _Compare = Callable[[Path, bytes], _Update | None]
 
 
@@ -69,48 +69,50 @@ class _State(Struct):
     problems: tuple[str, ...]
 
 
-class MindIndex:
+class MindIndexes:
     """Every call answers for the files as they are now. Threads can share it.
 
-    `settle` finishes a commit that was cut short. No shelf is updated while waiting for the mind's lock, so a change
-    that holds it can search too, and sees the files as they were before it.
+    No index is updated while waiting for the mind's lock, so a change that holds it can search too, and sees the
+    files as they were before it.
     """
 
-    def __init__(self, folder: MindFolder, settle: Callable[[], object]) -> None:
-        self._folder, self._settle = folder, settle
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._folder = folder = context.folder
         self._journal, self._memory = str(folder.journal), str(folder.memory)
         sources: dict[str, tuple[str, _Compare]] = {kind.name: (kind.file, _compare_records(kind)) for kind in KINDS}
         sources["example"] = WARNING.file, _compare_examples
         sources["class"] = WARNING.file, _compare_classes
         sources["fact"] = FACTS_FILE, _compare_facts
         sources["episode"] = EPISODES_FILE, _compare_episodes
-        self._shelves = {
-            name: _CachedShelf(folder.memory / file, folder.cache / "search" / name, compare)
+        self._indexes = {
+            name: _CachedIndex(folder.memory / file, folder.cache / "search" / name, compare)
             for name, (file, compare) in sources.items()
         }
 
-    def shelves(self, *names: str) -> list[Shelf]:
-        """The shelves of "rule", "warning", "procedure", "doubt", "fact", "episode", "example" or "class"."""
+    def indexes(self, *names: str) -> list[Index]:
+        """The indexes of "rule", "warning", "procedure", "doubt", "fact", "episode", "example" or "class"."""
         if not os.path.isdir(self._memory):
             self._folder.require()
         if os.access(self._journal, os.F_OK):
-            self._settle()
-        chosen = [self._shelves[name] for name in names]
-        if stale := [shelf for shelf in chosen if shelf.is_stale()]:
+            # Reading finishes a commit that was cut short.
+            self._context.read(lambda transaction: None)
+        chosen = [self._indexes[name] for name in names]
+        if stale := [index for index in chosen if index.is_stale()]:
             self._folder.check_links()
-        for shelf in stale:
-            shelf.refresh()
-        return [shelf.shelf for shelf in chosen]
+        for index in stale:
+            index.refresh()
+        return [index.index for index in chosen]
 
     def warning_search(self) -> WarningSearch:
-        return WarningSearch(*self.shelves("warning", "example", "class"))
+        return WarningSearch(*self.indexes("warning", "example", "class"))
 
     def problems(self) -> tuple[str, ...]:
         """The lines of episodes.jsonl that the last search had to skip."""
-        return self._shelves["episode"].problems
+        return self._indexes["episode"].problems
 
 
-class _CachedShelf:
+class _CachedIndex:
     def __init__(self, source: Path, folder: Path, compare: _Compare) -> None:
         self.problems: tuple[str, ...] = ()
         self._source, self._folder, self._compare = source, folder, compare
@@ -118,8 +120,8 @@ class _CachedShelf:
         self._state_file = folder / "state"
         self._guard = threading.Lock()
         self._stamp: _Stamp = None
-        self.shelf = Shelf()
-        self._in_memory: tuple[Index, bytes] | None = None
+        self.index = Index()
+        self._in_memory: tuple[IndexWriter, bytes] | None = None
 
     def is_stale(self) -> bool:
         return self._stamp_now() != self._stamp
@@ -128,7 +130,7 @@ class _CachedShelf:
         with self._guard:
             while (stamp := self._stamp_now()) != self._stamp:
                 try:
-                    self.shelf = self._load(stamp)
+                    self.index = self._load(stamp)
                     self._stamp = stamp
                     break
                 except (InputError, NotFoundError):
@@ -147,19 +149,18 @@ class _CachedShelf:
                 raise
         return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
-    def _load(self, stamp: _Stamp) -> Shelf:
+    def _load(self, stamp: _Stamp) -> Index:
         if stamp is None:
             self.problems = ()
-            return Shelf()
-        if (shelf := self._open(self._state(), stamp)) is not None:
-            return shelf
+            return Index()
+        if (index := self._open(self._state(), stamp)) is not None:
+            return index
         headroom.require(_INDEXER_BYTES + _BYTES_A_BYTE * stamp[0], f"Indexing {self._name}")
         time.sleep(min(max(0, stamp[2] + _TICK_NS - time.time_ns()), _TICK_NS) / 1e9)
-        with paused_collector():
-            # tantivy reports a folder that it cannot write as ValueError. The search then runs from memory.
-            with suppress(OSError, ValueError, StoreError), locked(self._folder.with_suffix(".lock"), timeout=600):
-                return self._update_on_disk(self._stamp_now())
-            return self._update_in_memory()
+        # tantivy reports a folder that it cannot write as ValueError. The search then runs from memory.
+        with suppress(OSError, ValueError, StoreError), locked(self._folder.with_suffix(".lock"), timeout=600):
+            return self._update_on_disk(self._stamp_now())
+        return self._update_in_memory()
 
     def _state(self) -> _State | None:
         """The state, if the index files are as it describes them."""
@@ -169,22 +170,22 @@ class _CachedShelf:
                 return state
         return None
 
-    def _open(self, state: _State | None, stamp: _Stamp) -> Shelf | None:
+    def _open(self, state: _State | None, stamp: _Stamp) -> Index | None:
         if state is not None and state.source == stamp:
             with suppress(ValueError, OSError):
-                shelf = _stored_shelf(self._folder / state.folder, state.files)
+                index = _stored_index(self._folder / state.folder, state.files)
                 # Another process may have begun a rebuild since the state was read.
-                if len(shelf) == state.documents:
+                if len(index) == state.documents:
                     self.problems = state.problems
-                    return shelf
+                    return index
         return None
 
-    def _update_on_disk(self, stamp: _Stamp) -> Shelf:
+    def _update_on_disk(self, stamp: _Stamp) -> Index:
         state = self._state()
-        if (shelf := self._open(state, stamp)) is not None:
-            return shelf
+        if (index := self._open(state, stamp)) is not None:
+            return index
         update = None
-        # A shelf that is up to date and still will not open is damaged.
+        # An index that is up to date and still will not open is damaged.
         if state is not None and state.source != stamp:
             folder = self._folder / state.folder
             update = self._compare(self._source, (folder / "memo").read_bytes())
@@ -199,24 +200,24 @@ class _CachedShelf:
             make_folder(self._folder, 0o700)
             make_folder(folder, 0o700)
             update = self._whole()
-        index = Index(folder)
+        writer = IndexWriter(folder)
         if not update.empty:
-            index.update(update.remove, update.add)
+            writer.update(update.remove, update.add)
         (folder / "memo").write_bytes(update.memo)
-        shelf, self.problems = index.shelf(), update.problems
-        state = _State(_FORMAT, stamp, folder.name, _listing(folder), len(shelf), update.problems)
+        index, self.problems = writer.index(), update.problems
+        state = _State(_FORMAT, stamp, folder.name, _listing(folder), len(index), update.problems)
         self._state_file.write_bytes(msgspec.msgpack.encode(state))
         for path in (self._state_file, *folder.iterdir()):
             give_to_folders_owner(path)
-        return shelf
+        return index
 
-    def _update_in_memory(self) -> Shelf:
+    def _update_in_memory(self) -> Index:
         earlier, self._in_memory = self._in_memory, None
         update = self._compare(self._source, earlier[1]) if earlier else None
-        index, update = (earlier[0], update) if earlier and update else (Index(), self._whole())
-        index.update(update.remove, update.add)
-        self._in_memory, self.problems = (index, update.memo), update.problems
-        return index.shelf()
+        writer, update = (earlier[0], update) if earlier and update else (IndexWriter(), self._whole())
+        writer.update(update.remove, update.add)
+        self._in_memory, self.problems = (writer, update.memo), update.problems
+        return writer.index()
 
     def _whole(self) -> _Update:
         update = self._compare(self._source, b"")
@@ -224,16 +225,16 @@ class _CachedShelf:
         return update
 
 
-def _stored_shelf(folder: Path, files: Iterable[str]) -> Shelf:
+def _stored_index(folder: Path, files: Iterable[str]) -> Index:
     if os.access(folder, os.W_OK):
-        return Index(folder).shelf()
+        return IndexWriter(folder).index()
     from tempfile import TemporaryDirectory
 
     # tantivy writes a lock file even to read. Its files stay mapped once they are open, so the links can go at once.
     with TemporaryDirectory() as links:
         for name in files:
             os.symlink(folder / name, os.path.join(links, name))
-        return Index(Path(links)).shelf()
+        return IndexWriter(Path(links)).index()
 
 
 def _listing(folder: Path) -> dict[str, tuple[int, int]]:

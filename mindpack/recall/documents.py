@@ -21,7 +21,7 @@ def last_active(data: Data) -> float:
 
 
 def stored_documents(table: Table, record_id: str) -> list[Document]:
-    record, home = table.record(record_id), table.data(record_id)
+    record, home = table.record(record_id).in_effect(), table.data(record_id)
     for name in home.keys() & record.__struct_fields__:
         del home[name]
     documents = record_documents(record, home, last_active(home))

@@ -1,6 +1,6 @@
 """One index of like documents, in memory or in a folder.
 
-Each sort of document has a shelf of its own, since BM25 judges rarity and length against the rest of the index.
+Each sort of document has an index of its own, since BM25 judges rarity and length against the rest of the index.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -55,14 +55,15 @@ def _schema() -> "tantivy.Schema":
 
 
 def any_term(terms: Iterable[str], weights: Mapping[str, float] | None = None) -> "tantivy.Query":
-    """A query, good on any shelf, that sums the terms' BM25 scores over the weighted fields (by default `text`)."""
+    """A query, good on any index, that sums the terms' BM25 scores over the weighted fields (by default `text`)."""
     from tantivy import Occur, Query
 
     schema, parts, terms = _schema(), [], list(terms)
     for name, weight in (weights or {"text": 1.0}).items():
-        for term in terms if weight else ():
-            query = Query.term_query(schema, name, term, "freq")
-            parts.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
+        if weight:
+            for term in terms:
+                query = Query.term_query(schema, name, term, "freq")
+                parts.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
     return Query.boolean_query(parts)
 
 
@@ -103,7 +104,7 @@ def narrowed(query: "tantivy.Query", *, having: Sequence[str] = (), lacking: Seq
     return Query.boolean_query(parts) if len(parts) > 1 else query
 
 
-class Shelf:
+class Index:
     """The documents as of one moment. It never changes, so threads can share it."""
 
     def __init__(self, searcher: "tantivy.Searcher | None" = None) -> None:
@@ -144,13 +145,16 @@ class Shelf:
             self._counts[label] = known and self._searcher.search(any_label([label]), 1, True).count
         return self._counts[label]
 
+    def labels(self, prefix: str) -> list[str]:
+        return [label for label, _ in self._searcher.terms_with_prefix("labels", prefix)] if self._size else []
+
     def frequency(self, field: str, term: str) -> int:
         """In about how many documents a term or a label occurs: replaced ones may still be counted."""
         return self._searcher.doc_freq(field, term) if self._size else 0
 
 
-class Index:
-    """A shelf's storage. One writer at a time may use a folder, which must exist."""
+class IndexWriter:
+    """An index's storage. One writer at a time may use a folder, which must exist."""
 
     def __init__(self, folder: Path | None = None) -> None:
         import tantivy
@@ -184,12 +188,12 @@ class Index:
             writer.wait_merging_threads()
         self._index.reload()
 
-    def shelf(self) -> Shelf:
-        return Shelf(self._index.searcher())
+    def index(self) -> Index:
+        return Index(self._index.searcher())
 
 
-def shelf_of(documents: Iterable[Document]) -> Shelf:
-    """A shelf in memory."""
-    index = Index()
-    index.update((), documents)
-    return index.shelf()
+def index_of(documents: Iterable[Document]) -> Index:
+    """An index in memory."""
+    writer = IndexWriter()
+    writer.update((), documents)
+    return writer.index()

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
+from mindpack.clock import DAY
 from mindpack.recall.documents import FAILED, SUNK_DRAFT
 from mindpack.recall.everyday import everyday_terms
-from mindpack.recall.index import Match, Shelf, any_term, everything, narrowed, or_labelled
+from mindpack.recall.index import Index, Match, any_term, everything, narrowed, or_labelled
 from mindpack.recall.records import ANTI_PATTERN, CATALOGUED, prose, stored_record, tag_label, tags_of, type_label
 from mindpack.recall.results import Recalled, episode_result, fact_result, record_result
+from mindpack.recall.subjects import Subjects
 from mindpack.records.confidence import EPISODE_DECAY_A_DAY, FLOOR, LOWEST, decayed
 from mindpack.records.kinds import DOUBT, PROCEDURE, RULE, WARNING, Kind
-from mindpack.records.lenient import DAY
 from mindpack.records.model import Warning
 from mindpack.records.scope import task_types
 from mindpack.state.experience import Episode, Fact
@@ -24,7 +25,7 @@ from mindpack.text.words import all_terms, content_words, terms
 if TYPE_CHECKING:
     from tantivy import Query
 
-SHELVES = ("warning", "procedure", "rule", "episode", "fact", "doubt")
+INDEXES = ("warning", "procedure", "rule", "episode", "fact", "doubt")
 
 #: How many of the most similar records are ranked for each place in the result.
 _CANDIDATES_A_PLACE = 8
@@ -65,9 +66,9 @@ def episode_confidence(time: float, now: float) -> float:
     return max(LOWEST, 1 - EPISODE_DECAY_A_DAY * (max(0.0, now - time) // DAY)) if time else 1.0
 
 
-def recall_sections(shelves: Mapping[str, Shelf], cue: Cue, now: float) -> list[list[Recalled]]:
+def recall_sections(indexes: Mapping[str, Index], cue: Cue, now: float) -> list[list[Recalled]]:
     """Warnings, procedures, rules, episodes, anti-patterns, facts and doubts, each best first."""
-    search = _Search(shelves, cue, now)
+    search = _Search(indexes, cue, now)
     warnings, anti_patterns = search.warnings()
     if cue.mistakes_only:
         return [warnings, search.episodes(), anti_patterns]
@@ -77,8 +78,8 @@ def recall_sections(shelves: Mapping[str, Shelf], cue: Cue, now: float) -> list[
 
 
 class _Search:
-    def __init__(self, shelves: Mapping[str, Shelf], cue: Cue, now: float) -> None:
-        self.shelves, self.cue, self.now = shelves, cue, now
+    def __init__(self, indexes: Mapping[str, Index], cue: Cue, now: float) -> None:
+        self.indexes, self.cue, self.now = indexes, cue, now
         self._fading_floor = FLOOR if cue.floor is None else cue.floor
         self.terms = terms(" ".join((cue.text, *cue.tags)))
         self.types = [type_label(cue.task_type)] if cue.task_type else []
@@ -88,12 +89,12 @@ class _Search:
         self.typed = or_labelled(self.words, self.types)
 
     def _best(
-        self, shelf: Shelf, query: "Query", floor: float, aged: Callable[[float, float], float] | None = None
+        self, index: Index, query: "Query", floor: float, aged: Callable[[float, float], float] | None = None
     ) -> list[tuple[float, Match]]:
         """`aged` gives the confidence of today from the stored one and its time."""
         limit, pool = self.cue.limit, self.cue.limit * _CANDIDATES_A_PLACE
-        while matches := shelf.search(query, pool):
-            times, confidences = shelf.numbers("time", matches), shelf.numbers("confidence", matches)
+        while matches := index.search(query, pool):
+            times, confidences = index.numbers("time", matches), index.numbers("confidence", matches)
             if aged:
                 confidences = list(map(aged, confidences, times))
             ranked = [
@@ -111,20 +112,20 @@ class _Search:
         return []
 
     def records(self, kind: Kind, query: "Query") -> list[Recalled]:
-        shelf = self.shelves[kind.name]
-        if self.cue.floor is None and shelf.frequency("labels", SUNK_DRAFT):
+        index = self.indexes[kind.name]
+        if self.cue.floor is None and index.frequency("labels", SUNK_DRAFT):
             query = narrowed(query, lacking=[SUNK_DRAFT])
-        return [_record(kind, shelf, match, score) for score, match in self._best(shelf, query, self.cue.floor or 0)]
+        return [_record(kind, index, match, score) for score, match in self._best(index, query, self.cue.floor or 0)]
 
     def warnings(self) -> tuple[list[Recalled], list[Recalled]]:
         """A library's warnings are chosen apart, so that installing one changes little for the mind's others."""
-        shelf = self.shelves["warning"]
-        apart = [ANTI_PATTERN] if shelf.frequency("labels", ANTI_PATTERN) else []
+        index = self.indexes["warning"]
+        apart = [ANTI_PATTERN] if index.frequency("labels", ANTI_PATTERN) else []
         anti_patterns = self._warnings(narrowed(self.typed, having=apart)) if apart else []
         if not self._catalogued:
             return self._warnings(narrowed(self.typed, lacking=apart)), anti_patterns
-        alone = self._catalogued == len(shelf)
-        others = [] if alone else self._warnings(narrowed(self.typed, lacking=[*apart, CATALOGUED]))
+        alone = self._catalogued == len(index)
+        others = [] if alone else self._warnings(narrowed(self.typed, lacking=[*apart, *self._libraries]))
         library = self._placed(self._from_library())
         # Each side is sure of half of the places, since their scores come from different queries.
         limit = self.cue.limit
@@ -133,29 +134,33 @@ class _Search:
         return sorted([*self._fitting(others, places), *library], key=lambda item: -item.score), anti_patterns
 
     @cached_property
+    def _libraries(self) -> list[str]:
+        """The labels of the packs that are libraries. One with a few such warnings is treated like any other."""
+        index = self.indexes["warning"]
+        return [label for label in index.labels(CATALOGUED) if self.terms and index.count(label) > _FEW_WARNINGS]
+
+    @cached_property
     def _catalogued(self) -> int:
-        """How many warnings are a library's. A few are treated like any others."""
-        count = self.shelves["warning"].count(CATALOGUED) if self.terms else 0
-        return count if count > _FEW_WARNINGS else 0
+        return sum(map(self.indexes["warning"].count, self._libraries))
 
     def _from_library(self) -> list[Match]:
-        from mindpack.recall.subjects import Subjects
-
         cue = self.cue
-        return Subjects(self.shelves["warning"], " ".join((cue.text, *cue.tags)), self.terms, cue.task_type).best(
-            cue.limit
-        )
+        return Subjects(
+            self.indexes["warning"], self._libraries, " ".join((cue.text, *cue.tags)), self.terms, cue.task_type
+        ).best(cue.limit)
 
     def _warnings(self, query: "Query") -> list[Recalled]:
-        shelf = self.shelves["warning"]
-        matches = shelf.search(query, self.cue.limit * _CANDIDATES_A_PLACE)
+        index = self.indexes["warning"]
+        matches = index.search(query, self.cue.limit * _CANDIDATES_A_PLACE)
         results = self._placed(matches)
         if len(matches) > len(results) and self.terms:
             shown = {item.id for item in results}
             close = self._placed([match for match in matches if match.score >= _CLOSE * matches[0].score], len(matches))
             results += [item for item in close if item.hard_constraint and item.id not in shown]
-        if len(shelf) > _FEW_WARNINGS and self.terms:
-            results = [item for item in results if self._beyond_chance(item.record)]
+        if len(index) > _FEW_WARNINGS and self.terms:
+            results = [
+                item for item in results if isinstance(item.record, Warning) and self._beyond_chance(item.record)
+            ]
         return self._fitting(sorted(results, key=lambda item: -item.score), self.cue.limit)
 
     def _fitting(self, results: list[Recalled], places: int) -> list[Recalled]:
@@ -166,28 +171,28 @@ class _Search:
 
     def _placed(self, matches: list[Match], places: int = 0) -> list[Recalled]:
         """Similarity alone earns a place, so that low confidence never hides a warning. It does set the order."""
-        shelf, limit = self.shelves["warning"], places or self.cue.limit
+        index, limit = self.indexes["warning"], places or self.cue.limit
         # Among those that tie for the last place, the usual ranking decides.
         matches = [match for match in matches if match.score >= matches[:limit][-1].score]
-        numbers = zip(matches, shelf.numbers("confidence", matches), shelf.numbers("time", matches), strict=True)
+        numbers = zip(matches, index.numbers("confidence", matches), index.numbers("time", matches), strict=True)
         ranked = [(match.score * confidence * recency(time, self.now), match) for match, confidence, time in numbers]
         chosen = sorted(ranked, key=lambda pair: (pair[1].score, pair[0]), reverse=True)[:limit]
-        return [_record(WARNING, shelf, match, score) for score, match in sorted(chosen, key=_score, reverse=True)]
+        return [_record(WARNING, index, match, score) for score, match in sorted(chosen, key=_score, reverse=True)]
 
     @cached_property
     def _rarity(self) -> dict[str, float]:
-        shelf = self.shelves["warning"]
-        return {term: max(0.0, log(len(shelf) / (shelf.frequency("text", term) or 1))) for term in self.terms}
+        index = self.indexes["warning"]
+        return {term: max(0.0, log(len(index) / (index.frequency("text", term) or 1))) for term in self.terms}
 
     def _beyond_chance(self, warning: Warning) -> bool:
         """Whether its title or tags name the subject, it shares enough rare words, or its type singles it out.
 
         If only a library makes the warnings many, any word but the likes of "add" will do, as in a small mind.
         """
-        shelf, rarity = self.shelves["warning"], self._rarity
+        index, rarity = self.indexes["warning"], self._rarity
         typed = not set(self.types).isdisjoint(map(type_label, task_types(warning)))
-        few = len(shelf) - self._catalogued <= _FEW_WARNINGS
-        if typed and (few or not warning.inherited or shelf.frequency("labels", self.types[0]) <= _FEW_WARNINGS):
+        few = len(index) - self._catalogued <= _FEW_WARNINGS
+        if typed and (few or not warning.inherited or index.frequency("labels", self.types[0]) <= _FEW_WARNINGS):
             return True
         heading = " ".join((warning.title, *tags_of(warning)))
         empty = everyday_terms() if warning.inherited else content_words(_TASK_WORDS)
@@ -196,33 +201,33 @@ class _Search:
         shared = rarity.keys() & all_terms(" ".join((heading, *prose(warning), *warning.search_terms)))
         if few and shared - content_words(_TASK_WORDS):
             return True
-        needed = min(log(len(shelf) / _CHANCE_MATCHES), sum(rarity.values()) / 2)
+        needed = min(log(len(index) / _CHANCE_MATCHES), sum(rarity.values()) / 2)
         return bool(shared) and sum(map(rarity.__getitem__, shared)) >= needed
 
     def episodes(self) -> list[Recalled]:
-        if not (shelf := self.shelves["episode"]):
+        if not (index := self.indexes["episode"]):
             return []
         query = self.words if self.terms else self.typed
         query = narrowed(query, having=[FAILED] if self.cue.mistakes_only else ())
         results = []
         for score, match in self._best(
-            shelf, query, self._fading_floor, lambda _, time: episode_confidence(time, self.now)
+            index, query, self._fading_floor, lambda _, time: episode_confidence(time, self.now)
         ):
-            episode = msgspec.json.decode(shelf.payload(match), type=Episode)
+            episode = msgspec.json.decode(index.payload(match), type=Episode)
             results.append(episode_result(episode, episode_confidence(episode.time, self.now), score))
         return results
 
     def facts(self) -> list[Recalled]:
-        if not (shelf := self.shelves["fact"]):
+        if not (index := self.indexes["fact"]):
             return []
         tags = (*self.cue.tags, self.cue.task_type)
         about = content_words(" ".join((self.cue.text, *tags)))
         results = []
         query = or_labelled(self.words, [tag_label(tag) for tag in tags if tag])
         for score, match in self._best(
-            shelf, query, self._fading_floor, lambda stored, time: decayed(stored, time, self.now)
+            index, query, self._fading_floor, lambda stored, time: decayed(stored, time, self.now)
         ):
-            fact = msgspec.json.decode(shelf.payload(match), type=Fact)
+            fact = msgspec.json.decode(index.payload(match), type=Fact)
             results.append(fact_result(fact, fact.confidence_at(self.now), score))
             results[-1].transfer = _is_transfer(fact, about)
         return results
@@ -232,8 +237,8 @@ def _score(pair: tuple[float, Match]) -> float:
     return pair[0]
 
 
-def _record(kind: Kind, shelf: Shelf, match: Match, score: float) -> Recalled:
-    record, home, _ = stored_record(kind, shelf.payload(match))
+def _record(kind: Kind, index: Index, match: Match, score: float) -> Recalled:
+    record, home, _ = stored_record(kind, index.payload(match))
     return record_result(kind, record, home, score)
 
 

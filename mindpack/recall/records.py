@@ -17,15 +17,16 @@ import msgspec
 from msgspec import Struct
 
 from mindpack.recall.derived import class_of
-from mindpack.recall.index import Document, Shelf, any_term, shelf_of
+from mindpack.recall.index import Document, Index, any_term, index_of
 from mindpack.records.kinds import WARNING, Data, Kind
-from mindpack.records.model import INHERITED_CONFIDENCE, Doubt, Procedure, Record, Rule, Warning
+from mindpack.records.model import Doubt, Procedure, Record, Rule, Warning
 from mindpack.records.scope import task_types
+from mindpack.records.spelling import task_type_name
 from mindpack.text.words import content_words, terms
 
 ANTI_PATTERN = "anti-pattern"
-#: The label of an inherited warning that has search terms, as a library's have.
-CATALOGUED = "catalogued"
+#: With its pack's name, the label of an inherited warning that has search terms, as a library's have.
+CATALOGUED = "catalogued:"
 #: The label of a derived pattern for one language or framework.
 VARIANT = "variant"
 #: A warning with no more search terms than this has them among its own words too, as keywords.
@@ -37,7 +38,7 @@ _LEAD_WEIGHT = 0.35
 _ENCODER = msgspec.json.Encoder()
 
 
-class Hit(Struct, frozen=True):
+class WarningHit(Struct, frozen=True):
     #: Raw BM25, summed over the weighted fields.
     score: float
     #: Every field but `search_terms`, which is left empty.
@@ -59,7 +60,7 @@ class Example(Struct, frozen=True):
 
 
 def type_label(task_type: str) -> str:
-    return "type:" + "_".join(task_type.lower().replace("-", " ").split())
+    return f"type:{task_type_name(task_type)}"
 
 
 def tag_label(tag: str) -> str:
@@ -100,18 +101,19 @@ def record_documents(record: Record, home: Data, time: float = 0.0) -> list[Docu
     body = list(prose(record))
     if isinstance(record, Warning):
         fields = {"title": record.title, "description": record.description, "tags": " ".join(tags)}
-        labels += [ANTI_PATTERN] if record.anti_pattern else []
+        if record.anti_pattern:
+            labels.append(ANTI_PATTERN)
         if examples := len(record.search_terms):
             record = msgspec.structs.replace(record, search_terms=_keywords(record))
             body += record.search_terms
         if examples and record.inherited and not record.anti_pattern:
             fields["subject"] = subject_of(record)
-            labels += [CATALOGUED, *map(topic_label, topics_of(record))]
+            labels += [CATALOGUED + (record.origin.pack if record.origin else ""), *map(topic_label, topics_of(record))]
             if (found := class_of(record.id)) and found[1] != record.id:
                 labels += [VARIANT, stack_label(record.id.removeprefix(f"{found[1]}-"))]
     # The headline is there twice, to count double.
     fields["text"] = "\n".join((record.headline, *body, *tags))
-    confidence = INHERITED_CONFIDENCE if record.confidence is None else record.confidence
+    confidence = record.effective_confidence
     return [Document(record.id, fields, _ENCODER.encode((record, home, examples)), labels, confidence, time)]
 
 
@@ -172,53 +174,53 @@ def stored_record(kind: Kind, payload: bytes) -> tuple[Any, Data, int]:
     return stored
 
 
-def _hit(score: float, payload: bytes) -> Hit:
+def _hit(score: float, payload: bytes) -> WarningHit:
     record, home, examples = stored_record(WARNING, payload)
-    return Hit(score, msgspec.structs.replace(record, search_terms=()), home, examples, record.search_terms)
+    return WarningHit(score, msgspec.structs.replace(record, search_terms=()), home, examples, record.search_terms)
 
 
 class WarningSearch:
     """BM25 over unresolved warnings, their search terms one by one, and whole classes. Threads can share it."""
 
-    def __init__(self, warnings: Shelf, examples: Shelf, classes: Shelf) -> None:
-        self.warning_shelf = warnings
-        self.example_shelf = examples
-        self._class_shelf = classes
+    def __init__(self, warnings: Index, examples: Index, classes: Index) -> None:
+        self.warning_index = warnings
+        self.example_index = examples
+        self._class_index = classes
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> "WarningSearch":
         """Indexes the warnings among `records` in memory."""
         warnings = [record for record in records if isinstance(record, Warning)]
         return cls(
-            shelf_of(document for warning in warnings for document in record_documents(warning, {})),
-            shelf_of(document for warning in warnings for document in example_documents(warning)),
-            shelf_of(class_document(*item) for item in class_texts(warnings).items()),
+            index_of(document for warning in warnings for document in record_documents(warning, {})),
+            index_of(document for warning in warnings for document in example_documents(warning)),
+            index_of(class_document(*item) for item in class_texts(warnings).items()),
         )
 
     def __len__(self) -> int:
-        return len(self.warning_shelf)
+        return len(self.warning_index)
 
-    def warnings(self, text: str, *, weights: Mapping[str, float] | None = None, limit: int = 50) -> list[Hit]:
+    def warnings(self, text: str, *, weights: Mapping[str, float] | None = None, limit: int = 50) -> list[WarningHit]:
         """The warnings that share a word with `text`, best first.
 
         `weights` is by field: `title`, `description`, `tags` (domain tags, languages, frameworks and CWEs) and `text`,
         which has all of those, the root cause, the fix and any keywords. The default is `text` alone.
         """
-        shelf = self.warning_shelf
-        matches = shelf.search(any_term(terms(text), weights), limit)
-        return [_hit(match.score, shelf.payload(match)) for match in matches]
+        index = self.warning_index
+        matches = index.search(any_term(terms(text), weights), limit)
+        return [_hit(match.score, index.payload(match)) for match in matches]
 
     def examples(self, text: str, *, limit: int = 30) -> list[Example]:
         """The search terms nearest to `text`, best first, each with the id of its warning."""
-        shelf = self.example_shelf
-        matches = shelf.search(any_term(terms(text), {"text": 1, "title": _LEAD_WEIGHT}), limit)
-        return [Example(match.score, *msgspec.json.decode(shelf.payload(match))) for match in matches]
+        index = self.example_index
+        matches = index.search(any_term(terms(text), {"text": 1, "title": _LEAD_WEIGHT}), limit)
+        return [Example(match.score, *msgspec.json.decode(index.payload(match))) for match in matches]
 
     def classes(self, text: str, *, limit: int = 30) -> dict[str, float]:
         """The scores of the classes whose advisories, taken together, have most of `text`, best first."""
-        shelf = self._class_shelf
-        return {shelf.payload(match).decode(): match.score for match in shelf.search(any_term(terms(text)), limit)}
+        index = self._class_index
+        return {index.payload(match).decode(): match.score for match in index.search(any_term(terms(text)), limit)}
 
-    def get(self, warning_id: str) -> Hit | None:
-        payload = self.warning_shelf.find(warning_id)
+    def get(self, warning_id: str) -> WarningHit | None:
+        payload = self.warning_index.find(warning_id)
         return None if payload is None else _hit(0.0, payload)

@@ -7,11 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from mindpack.records import lenient
-from mindpack.records.confidence import ACTIVE, CONSTRAINT_SEVERITY, standing
-from mindpack.records.kinds import Data, Kind
-from mindpack.records.model import INHERITED_CONFIDENCE, Record, Warning
+from mindpack.records.confidence import ACTIVE, standing
+from mindpack.records.kinds import KINDS, Data, Kind
+from mindpack.records.model import Record, Step, Texts, Warning
 from mindpack.records.text import field_text
 from mindpack.state.experience import Episode, Fact
+from mindpack.text.display import brief
 
 BACKBONE_CONFIDENCE = 0.8
 BACKBONE_SUCCESSES = 5
@@ -23,8 +24,34 @@ _EPISODE_FIELDS = """task_type timestamp outcome_rating approach_summary what_wo
 _ENCODER = msgspec.json.Encoder()
 
 
-class Recalled(Struct, dict=True, omit_defaults=True):
-    """One result. The whole record is `record`, and its fields, stored counters included, are attributes here too."""
+class _Whole:
+    """What a result has in Python alone, never cut. A field that its kind does not have is empty."""
+
+    __slots__ = ()
+    record: Record | Episode | Fact
+    #: The stored fields that the typed record lacks, such as counters.
+    home: Data
+    claim: str
+    statement: str
+    rationale: str
+    description: str
+    root_cause: str
+    how_to_avoid: str
+    severity: int
+    steps: tuple[Step, ...]
+    invariants: Texts
+    questions: Texts
+    remediation: str
+    domain_tags: Texts
+    paths: Texts
+    languages: Texts
+    frameworks: Texts
+    references: Texts
+    cwe: Texts
+
+
+class Recalled(_Whole, Struct, dict=True, omit_defaults=True):
+    """One result. `content` is what fits the budget, and `record` the whole."""
 
     #: "warning", "procedure", "rule", "episode", "fact" or "doubt".
     kind: str
@@ -55,47 +82,45 @@ class Recalled(Struct, dict=True, omit_defaults=True):
     #: Whether `content` was cut to fit the budget.
     truncated: bool = False
 
-    if TYPE_CHECKING:
+    if not TYPE_CHECKING:
 
-        def __setattr__(self, name: str, value: Any) -> None: ...
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("record", "home") and not name.startswith("_") and "record" in self.__dict__:
-            if hasattr(self.record, name):
-                return getattr(self.record, name)
-            if name in self.home:
-                return self.home[name]
-        raise AttributeError(f"A recalled {self.kind} has no field {name!r}")
+        def __getattr__(self, name):
+            if "record" in self.__dict__ and not name.startswith("_"):
+                for holder in (self.record, *(kind.blank for kind in KINDS)):
+                    if hasattr(holder, name):
+                        return getattr(holder, name)
+                if name in self.home:
+                    return self.home[name]
+            raise AttributeError(f"A recalled {self.kind} has no field {name!r}")
 
 
 def _result(kind: str, item_id: str, title: str, confidence: float, score: float, content: Data) -> Recalled:
     if len(title) > _TITLE_CHARS:
-        title = f"{title[: _TITLE_CHARS - 3]}..."
+        title = brief(title, _TITLE_CHARS)
     weak = confidence < ACTIVE
     return Recalled(kind, item_id, title, False, confidence, weak, standing(confidence), round(score, 4), content)
 
 
 def record_result(kind: Kind, record: Record, home: Data, score: float) -> Recalled:
-    confidence = INHERITED_CONFIDENCE if record.confidence is None else record.confidence
+    confidence = record.effective_confidence
     # The first of a kind's content fields is its headline.
     values = zip(kind.content_fields, kind.content(record), strict=True)
     title = record.headline or record.claim
     content = {name: value for name, value in values if value and (value != title or len(title) > _TITLE_CHARS)}
     content.pop("search_terms", None)
     item = _result(kind.name, record.id, title, confidence, score, content)
-    item.record, item.home = record, home
+    vars(item).update(record=record, home=home)
     item.draft, item.private = record.draft, record.private
     if record.inherited:
         item.inherited = True
         if origin := record.origin:
             item.source = f"{origin.pack} {origin.version}" + (f" ({origin.label})" if origin.label else "")
     if isinstance(record, Warning):
-        severity = content["severity"] = min(5, record.severity + lenient.count(home.get("severity_raised", 0)))
-        item.hard_constraint, item.anti_pattern = severity >= CONSTRAINT_SEVERITY, record.anti_pattern
+        item.hard_constraint, item.anti_pattern = record.hard_constraint, record.anti_pattern
     elif confidence >= BACKBONE_CONFIDENCE and "execution_count" in home:
         item.backbone = successes(home) >= BACKBONE_SUCCESSES
     if "disputed" in home:
-        item.disputed = lenient.text(home["disputed"])[:_TITLE_CHARS]
+        item.disputed = brief(lenient.text(home["disputed"]), _TITLE_CHARS)
     return item
 
 
@@ -109,16 +134,16 @@ def episode_result(episode: Episode, confidence: float, score: float) -> Recalle
     content = {name: value for name in _EPISODE_FIELDS if (value := getattr(episode, name))}
     title = episode.input_summary or episode.approach_summary or f"A task of type {episode.task_type}"
     item = _result("episode", episode.task_id, title, round(confidence, 4), score, content)
-    item.record, item.home = episode, {}
+    vars(item).update(record=episode, home={})
     return item
 
 
 def fact_result(fact: Fact, confidence: float, score: float) -> Recalled:
     content: Data = {"statement": fact.statement} | ({"domain_tags": fact.domain_tags} if fact.domain_tags else {})
     item = _result("fact", fact.fact_id, fact.statement, confidence, score, content)
-    item.record, item.home = fact, {}
+    vars(item).update(record=fact, home={})
     contradicted = f"contradicted by {', '.join(fact.contradicted_by)}" if fact.contradicted_by else ""
-    item.disputed = (fact.disputed or contradicted)[:_TITLE_CHARS]
+    item.disputed = brief(fact.disputed or contradicted, _TITLE_CHARS)
     return item
 
 

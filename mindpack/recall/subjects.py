@@ -10,9 +10,8 @@ from math import log
 
 from mindpack.recall.derived import class_of, for_stack
 from mindpack.recall.everyday import emphasis, emphasised, everyday_terms
-from mindpack.recall.index import Match, Shelf, narrowed, or_labelled
+from mindpack.recall.index import Index, Match, narrowed, or_labelled
 from mindpack.recall.records import (
-    CATALOGUED,
     VARIANT,
     prose,
     stack_label,
@@ -46,21 +45,22 @@ _OTHER_TOPIC = 0.8
 
 
 class Subjects:
-    def __init__(self, shelf: Shelf, text: str, terms: list[str], task_type: str) -> None:
-        self._shelf, self._text, self._terms = shelf, text, terms
+    def __init__(self, index: Index, libraries: list[str], text: str, terms: list[str], task_type: str) -> None:
+        self._index, self._text, self._terms = index, text, terms
+        self._libraries = libraries
         self._telling = set(terms) - everyday_terms()
         self._types = [type_label(task_type)] if task_type and task_type not in _GENERAL_TYPES else []
 
     def best(self, limit: int) -> list[Match]:
         """The warnings that are about the text, best first. Each subject that a tag names is sure of a place."""
         words = emphasised(self._terms, {"subject": 1 - _IN_PASSING, "text": _IN_PASSING})
-        query = narrowed(or_labelled(words, self._types), having=[CATALOGUED], lacking=[VARIANT])
-        chosen = self._choose(self._shelf.search(query, limit * _CANDIDATES_A_PLACE), limit)
+        query = narrowed(or_labelled(words, self._types), having=self._libraries, lacking=[VARIANT])
+        chosen = self._choose(self._index.search(query, limit * _CANDIDATES_A_PLACE), limit)
         topics = {tag for _, tags in chosen for tag in tags}
         extra: list[Match] = []
         for term in self._terms:
             if len(extra) < limit // 2 and term in self._telling and term not in topics and self._is_topic(term):
-                for match, tags in self._choose(self._shelf.search(narrowed(query, having=[topic_label(term)]), 3), 1):
+                for match, tags in self._choose(self._index.search(narrowed(query, having=[topic_label(term)]), 3), 1):
                     extra.append(match)
                     topics |= tags
         return sorted([match for match, _ in chosen[: limit - len(extra)]] + extra, key=lambda match: -match.score)
@@ -73,7 +73,7 @@ class Subjects:
                 break
             if len(found) >= limit and match.score < found[limit - 1][0].score:
                 break
-            warning = stored_record(WARNING, self._shelf.payload(match))[0]
+            warning = stored_record(WARNING, self._index.payload(match))[0]
             if self._is_for_the_type(warning) or self._is_about(warning):
                 found.append((self._narrowest(warning, match) if class_of(warning.id) else match, warning))
                 found.sort(key=lambda pair: -pair[0].score)
@@ -87,13 +87,13 @@ class Subjects:
 
     def _is_topic(self, term: str) -> bool:
         """Whether it is in the tags of some warnings, but not of much of the library."""
-        return 0 < self._shelf.frequency("labels", topic_label(term)) <= len(self._shelf) / 4
+        return 0 < self._index.frequency("labels", topic_label(term)) <= len(self._index) / 4
 
     @cached_property
     def _weights(self) -> dict[str, float]:
-        shelf = self._shelf
+        index = self._index
         return {
-            term: log(2 + len(shelf) / (shelf.frequency("text", term) or 1)) * emphasis(term) for term in self._terms
+            term: log(2 + len(index) / (index.frequency("text", term) or 1)) * emphasis(term) for term in self._terms
         }
 
     @cached_property
@@ -119,9 +119,9 @@ class Subjects:
     @cached_property
     def _stacks(self) -> list[str]:
         words = dict.fromkeys(word.strip(".,;:!?()\"'") for word in self._text.lower().split()[:200])
-        return [word for word in words if self._shelf.frequency("labels", stack_label(word))]
+        return [word for word in words if self._index.frequency("labels", stack_label(word))]
 
     def _narrowest(self, warning: Warning, match: Match) -> Match:
         """A class's pattern for a language or framework that the text names, or else its general one."""
-        narrower = (self._shelf.locate(for_stack(warning.id, stack)) for stack in self._stacks)
+        narrower = (self._index.locate(for_stack(warning.id, stack)) for stack in self._stacks)
         return Match(match.score * _DERIVED, next(filter(None, narrower), match).address)

@@ -21,17 +21,24 @@ _ITEM_SAMPLES: dict[str, Struct] = {"steps": Step(0, ""), "transitions": Transit
 
 class Column(Struct, frozen=True):
     path: str
-    field: str
     #: The value in every row of a column that is left out. Its type is the column's type.
     default: str | int | bool
-    #: The path of the list whose items are this column's rows, or "" if the rows are records.
-    parent: str = ""
     is_lengths: bool = False
+
+    @property
+    def parent(self) -> str:
+        """The path of the list whose items are this column's rows, or "" if the rows are records."""
+        return self.path.rpartition("[]")[0]
+
+    @property
+    def field(self) -> str:
+        """The field of a row that it holds, or "" if the row is the value itself."""
+        return self.path.rpartition("[]")[2].removeprefix(".")
 
 
 @cache
 def schema(kind: Kind) -> tuple[Column, ...]:
-    """The kind's columns, each list ahead of its items."""
+    """The kind's columns in the live model, each list ahead of its items."""
     return tuple(_describe(kind.blank, kind.portable, ""))
 
 
@@ -40,13 +47,13 @@ def _describe(sample: Struct, fields: Sequence[str], parent: str) -> Iterator[Co
         path = f"{parent}[].{field}" if parent else field
         default = getattr(sample, field)
         if not isinstance(default, tuple):
-            yield Column(path, field, default, parent)
+            yield Column(path, default)
             continue
-        yield Column(path, field, 0, parent, is_lengths=True)
+        yield Column(path, 0, is_lengths=True)
         if item := _ITEM_SAMPLES.get(field):
             yield from _describe(item, item.__struct_fields__, path)
         else:
-            yield Column(f"{path}[]", "", "", path)
+            yield Column(f"{path}[]", "")
 
 
 class Columns:

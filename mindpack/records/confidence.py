@@ -2,12 +2,18 @@
 
 from typing import Literal
 
-from mindpack.records.lenient import DAY
-from mindpack.records.model import FLOOR as FLOOR
+from mindpack.clock import DAY
 
 LOWEST, HIGHEST = 0.1, 1.0
+#: Where an inherited record and a draft start, and what a record with no confidence counts as.
+UNPROVEN = 0.5
+STATED_CONFIDENCE = 0.9
+#: Below this a record is up for review, and a fact or a draft is not recalled.
+FLOOR = 0.4
 ACTIVE = 0.6
 PROMOTABLE = 0.85
+#: Export leaves out the mind's own procedures below this.
+MIN_PROCEDURE_CONFIDENCE = 0.6
 #: From this severity a warning is a hard constraint.
 CONSTRAINT_SEVERITY = 4
 

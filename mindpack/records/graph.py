@@ -4,12 +4,12 @@ The first step is the start. A move to `STOP` ends the procedure. If no step has
 each leads to the next, and the last one stops. The procedure's own transitions hold in every state.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from mindpack.errors import InputError
+from mindpack.records.kinds import PROCEDURE, Knowledge
 from mindpack.records.model import Procedure, Record, Step, Transition
 
 #: The target of a transition that ends the procedure.
@@ -73,8 +73,9 @@ class Graph:
         self._misnamed: list[Problem] = []
         for place, step in enumerate(ordered, 1):
             self._add(step.name.strip() or str(step.order if numbered else place), step)
-        for name, step in self.steps.items() if numbered else ():
-            self._spellings.setdefault(str(step.order), name)
+        if numbered:
+            for name, step in self.steps.items():
+                self._spellings.setdefault(str(step.order), name)
         names = list(self.steps)
         self.start = names[0] if names else STOP
         self.branches = bool(procedure.transitions) or any(step.transitions for step in ordered)
@@ -193,7 +194,8 @@ def check_procedure(record: Record, where: str = "") -> None:
         return
     if problems := Graph(record).problems():
         lines = [f"  {problem.message}" for problem in problems[:_SHOWN]]
-        lines += [f"  and {len(problems) - _SHOWN:,} more"] * (len(problems) > _SHOWN)
+        if len(problems) > _SHOWN:
+            lines.append(f"  and {len(problems) - _SHOWN:,} more")
         raise InputError(
             "\n".join([f"{where + ': ' if where else ''}Procedure {record.id} has faulty transitions:", *lines]),
             f'Each step needs a transition to the name of another step, or to = "{STOP}" to end there.',
@@ -201,7 +203,6 @@ def check_procedure(record: Record, where: str = "") -> None:
         )
 
 
-def check_procedures(knowledge: Mapping[Any, Sequence[Record]], where: str = "") -> None:
-    for records in knowledge.values():
-        for record in records if records and isinstance(records[0], Procedure) else ():
-            check_procedure(record, where)
+def check_procedures(knowledge: Knowledge) -> None:
+    for record in knowledge.get(PROCEDURE, ()):
+        check_procedure(record)

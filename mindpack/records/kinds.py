@@ -1,6 +1,6 @@
 """One description for each kind of record. Packing, merging, screening and showing are written over it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -8,6 +8,7 @@ import msgspec
 
 from mindpack.errors import UsageError
 from mindpack.records.model import Doubt, Procedure, Record, Rule, Step, Warning
+from mindpack.several import Several, listed_words
 
 Data = dict[str, Any]
 
@@ -58,6 +59,9 @@ class Kind:
 
     def _with_id(self, record_id: str) -> Data:
         return {self.id_field: record_id}
+
+    def with_id(self, record: Record, record_id: str, **fields: Any) -> Record:
+        return msgspec.structs.replace(record, **self._with_id(record_id), **fields)
 
     def export(self, record: Record) -> Data:
         """The record's portable fields, with empty optional ones left out."""
@@ -167,9 +171,8 @@ def kind_named(name: str) -> Kind:
         raise UsageError(f"{name!r} is not a kind of record.", "Use rules, warnings, procedures or doubts.") from None
 
 
-def kinds_named(names: str | Iterable[str] | None) -> tuple[Kind, ...]:
+def kinds_named(names: Several[str] | None) -> tuple[Kind, ...]:
     """The kinds in a list or a comma-separated text. Nothing, or "all", means all four."""
-    text = names if isinstance(names, str) else ",".join(names or ())
-    words = text.lower().replace(",", " ").split()
+    words = [word.lower() for word in listed_words(names)]
     chosen = {kind_named(word) for word in words if word != "all"}
     return tuple(kind for kind in KINDS if kind in chosen or not words or "all" in words)

@@ -1,15 +1,13 @@
 """Records as typed, frozen values. Which of their fields travel is decided in `kinds`, not here."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from mindpack.records.confidence import CONSTRAINT_SEVERITY, FLOOR, UNPROVEN
 
 Texts = tuple[str, ...]
-
-INHERITED_CONFIDENCE = 0.5
-STATED_CONFIDENCE = 0.9
-#: Below this a record is up for review, and a fact or a draft is not recalled.
-FLOOR = 0.4
 
 
 class Origin(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -64,8 +62,27 @@ class Record(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
         raise NotImplementedError
 
     @property
+    def effective_confidence(self) -> float:
+        return UNPROVEN if self.confidence is None else self.confidence
+
+    @property
     def up_for_review(self) -> bool:
-        return self.confidence is not None and self.confidence < FLOOR
+        return self.effective_confidence < FLOOR
+
+    def in_effect(self) -> Self:
+        """The record as this mind weighs it. Whatever shows, ranks or syncs a record starts from this."""
+        return self
+
+    @property
+    def stays_home(self) -> Literal["licensed", "private", "draft", "resolved", ""]:
+        """Why the record may not leave the mind by any route, or "" if it may."""
+        if self.licensed:
+            return "licensed"
+        if self.private:
+            return "private"
+        if self.draft:
+            return "draft"
+        return "resolved" if self.resolved else ""
 
     @property
     def licensed(self) -> bool:
@@ -107,6 +124,8 @@ class Warning(Record, frozen=True, gc=False):
     cwe: Texts = ()
     frequency: str = ""
     search_terms: Texts = ()
+    #: How far frustration has raised an inherited warning. Changing its severity would be an edit of the pack's.
+    severity_raised: Annotated[int, Meta(ge=0)] = 0
 
     @property
     def id(self) -> str:
@@ -119,6 +138,15 @@ class Warning(Record, frozen=True, gc=False):
     @property
     def claim(self) -> str:
         return self.how_to_avoid or self.description or self.title
+
+    def in_effect(self) -> Self:
+        if not self.severity_raised:
+            return self
+        return replace(self, severity=min(5, self.severity + self.severity_raised), severity_raised=0)
+
+    @property
+    def hard_constraint(self) -> bool:
+        return self.in_effect().severity >= CONSTRAINT_SEVERITY
 
     @property
     def anti_pattern(self) -> bool:

@@ -98,7 +98,9 @@ def _refuse_unknown(kind: Kind, data: Data, where: str) -> None:
     holders = [part for part, _ in parts if isinstance(part, dict)]
     parts += [(move, Transition.__struct_fields__) for part in holders for move in _as_list(part.get("transitions"))]
     for part, known in parts:
-        for name in part if isinstance(part, dict) else ():
+        if not isinstance(part, dict):
+            continue
+        for name in part:
             if name not in known:
                 raise InputError(f"{where}: '{name}' is not a field here.", f"The fields are: {', '.join(known)}.")
 

@@ -5,32 +5,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from mindpack.records.model import Procedure, Record, Warning
+from mindpack.records.spelling import framework_name, language_name, task_type_name
 
-_LANGUAGE_ALIASES = {
-    "js": "javascript",
-    "node": "javascript",
-    "nodejs": "javascript",
-    "node.js": "javascript",
-    "ts": "typescript",
-    "py": "python",
-    "python3": "python",
-    "golang": "go",
-    "rb": "ruby",
-    "rs": "rust",
-    "csharp": "c#",
-    "cpp": "c++",
-}
 _WILDCARD = re.compile(r"[*?]+|\[[^\]]*\]")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 #: Paths past these bounds count as everywhere.
 _MOST_GLOBS = 64
 _LONGEST_GLOB = 1000
-
-
-def language_name(text: str) -> str:
-    """One spelling for each language: "Node.js" and "js" are "javascript"."""
-    name = text.strip().lower()
-    return _LANGUAGE_ALIASES.get(name, name)
 
 
 def task_types(record: Record) -> frozenset[str]:
@@ -40,7 +21,7 @@ def task_types(record: Record) -> frozenset[str]:
         named = record.task_types
     elif isinstance(record, Procedure):
         named = (record.task_type,)
-    types = frozenset(name.strip().lower() for name in named) - {"", "unknown"}
+    types = frozenset(map(task_type_name, named)) - {"unknown"}
     return frozenset() if "all" in types else types
 
 
@@ -48,7 +29,7 @@ def scopes_overlap(one: Record, other: Record) -> bool:
     """Whether some task could fall under both records."""
     return (
         _meet(map(language_name, one.languages), map(language_name, other.languages))
-        and _meet(map(str.lower, one.frameworks), map(str.lower, other.frameworks))
+        and _meet(map(framework_name, one.frameworks), map(framework_name, other.frameworks))
         and _meet(task_types(one), task_types(other))
         and _paths_meet(one.paths, other.paths)
     )
@@ -87,17 +68,25 @@ def _by_start(globs: tuple[str, ...]) -> tuple[dict[str, tuple[str, ...]], tuple
     return ends, tuple(ends)
 
 
-def _literal_ends(globs: tuple[str, ...]) -> list[tuple[str, str]]:
+def without_braces(globs: Iterable[str]) -> list[str] | None:
+    """The globs with each `{a,b}` spelled out, or None if that comes to more than a host or a comparison can take."""
     pending = list(globs)
-    ends: list[tuple[str, str]] = []
+    plain: list[str] = []
     while pending:
-        if len(pending) + len(ends) > _MOST_GLOBS or len(pending[-1]) > _LONGEST_GLOB:
-            return [("", "")]
-        glob = pending.pop().strip().replace("\\", "/").removeprefix("./").removeprefix("/")
+        if len(pending) + len(plain) > _MOST_GLOBS or len(pending[-1]) > _LONGEST_GLOB:
+            return None
+        glob = pending.pop().strip()
         if choice := _ALTERNATIVES.search(glob):
             pending += [glob[: choice.start()] + word + glob[choice.end() :] for word in choice[1].split(",")]
-            continue
-        parts = _WILDCARD.split(glob)
+        else:
+            plain.append(glob)
+    return plain
+
+
+def _literal_ends(globs: tuple[str, ...]) -> list[tuple[str, str]]:
+    ends = []
+    for glob in without_braces(globs) or ["*"]:
+        parts = _WILDCARD.split(glob.replace("\\", "/").removeprefix("./").removeprefix("/"))
         # A path with no wildcard may be a folder, which covers all that is below it.
         ends.append((parts[0], parts[-1].removeprefix("/") if len(parts) > 1 else ""))
     return ends

@@ -9,23 +9,17 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
-from mindpack.errors import InputError, UsageError
-from mindpack.files import locked, read_text, write_atomically
+from mindpack.errors import UsageError
+from mindpack.files import decode_state, locked, read_bytes, write_atomically
+from mindpack.project.settings import RemoteRegistry
 from mindpack.remote.urls import origin_of
 
 TOKEN_VARIABLE = "MINDPACK_TOKEN"
 URL_VARIABLE = "MINDPACK_REGISTRY_URL"
 
 
-class Registry(Struct, frozen=True):
-    alias: str
-    url: str
-    #: The fingerprint of its root.
-    root: str
-
-
 class Book(Struct):
-    registries: list[Registry] = field(default_factory=list)
+    registries: list[RemoteRegistry] = field(default_factory=list)
     #: The URLs that asked for a token when they were added.
     private: set[str] = field(default_factory=set)
     #: By URL, then by the namespace that the token publishes to, or "" if it only reads. The latest comes last.
@@ -68,12 +62,8 @@ class Accounts:
         self._lock = home / "lock"
 
     def read(self) -> Book:
-        try:
-            return msgspec.json.decode(read_text(self.path), type=Book) if self.path.exists() else Book()
-        except msgspec.DecodeError as error:
-            raise InputError(
-                f"{self.path} is damaged: {error}.", "Delete it, then add your registries and log in again."
-            ) from None
+        data = read_bytes(self.path) if self.path.exists() else b"{}"
+        return decode_state(data, Book, self.path, "Delete it, then add your registries and log in again.")
 
     @contextmanager
     def editing(self) -> Iterator[Book]:

@@ -8,44 +8,26 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from mindpack import limits
-from mindpack.errors import InputError, NotFoundError, TrustError
-from mindpack.files import locked, touching, write_atomically
-from mindpack.names import check_name
+from mindpack.errors import TrustError
+from mindpack.files import decode_state, locked, read_bytes, touching, write_atomically
+from mindpack.names import check_name, parse_fingerprint
+from mindpack.project.settings import RemoteRegistry
 from mindpack.remote import protocol
-from mindpack.remote.accounts import Registry
 from mindpack.remote.listing import Listing, Seen
+from mindpack.remote.protocol import RECEIVER_TARGET, Receiver
+from mindpack.remote.root import RESET_HINT, TAMPERED_HINT
 from mindpack.signing.keys import PublicKey
 
 if TYPE_CHECKING:
     from mindpack.remote.connection import Connection, Received
 
-TAMPERED_HINT = "The server is broken or was tampered with. Tell its operator."
-RESET_HINT = "Tell its operator. If they confirm that it was restored from a backup, run: mindpack registry reset {}"
-
-_ROOT_BYTES = 512 * limits.KIB
-
-
-def first_root(registry: Registry, connection: "Connection") -> bytes:
-    """The registry's first root, which must have the fingerprint that it is known by."""
-    try:
-        data = connection.get(protocol.FIRST_ROOT_PATH, _ROOT_BYTES)
-    except NotFoundError:
-        raise NotFoundError(f"There is no mindpack registry at {registry.url}.", "Check the URL.") from None
-    if protocol.root_fingerprint(data) != registry.root:
-        raise TrustError(
-            f"The root of {registry.url} does not have the fingerprint {registry.root}.",
-            "Check the URL, and ask its operator for the output of `mindpack-registry fingerprint`.",
-        )
-    return data
-
 
 class Catalog:
     """What is kept is filed under the root's fingerprint and signed by that root, so no project can taint it."""
 
-    def __init__(self, home: Path, registry: Registry) -> None:
+    def __init__(self, home: Path, registry: RemoteRegistry) -> None:
         self._registry = registry
-        self._folder = home / "registries" / protocol.parse_fingerprint(registry.root).removeprefix("sha256:")
+        self._folder = home / "registries" / parse_fingerprint(registry.root).removeprefix("sha256:")
         self._lock = self._folder.with_suffix(".lock")
 
     def fetch(self, connection: "Connection", names: Collection[str]) -> dict[str, Listing]:
@@ -64,16 +46,15 @@ class Catalog:
                 listing = listings[name] = Listing(indexes[name], roots, before.verdicts if before else ())
                 if before and (before.index, before.roots) == (listing.index, roots):
                     continue
-                for release in before.index.releases if before else ():
-                    if what := listing.contradiction(release.version, release.sha256, release.signer):
-                        raise self._went_back(what)
+                if before:
+                    for release in before.index.releases:
+                        if what := listing.contradiction(release.version, release.sha256, release.signer):
+                            raise self._went_back(what)
                 write_atomically(self._path(name), msgspec.json.encode(listing.seen()))
             return listings
 
     def receiver(self, connection: "Connection") -> bytes:
         """The X25519 key that the registry takes releases' keys with, as its signed metadata names it."""
-        from mindpack.licensing.routes import RECEIVER_TARGET, Receiver
-
         with locked(self._lock):
             targets, _ = self._targets(connection, [RECEIVER_TARGET])
         try:
@@ -85,6 +66,7 @@ class Catalog:
             ) from None
 
     def _targets(self, connection: "Connection", paths: Collection[str]) -> tuple[dict[str, bytes], list[PublicKey]]:
+        # tuf is slow to load, and an install from the cache needs none of it.
         from mindpack.remote.metadata import fetch_targets
 
         with touching(self._folder, "create"):
@@ -106,11 +88,7 @@ class Catalog:
 
     def _seen(self, name: str) -> Seen | None:
         path = self._path(name)
-        try:
-            with touching(path, "read"):
-                return msgspec.json.decode(path.read_bytes(), type=Seen) if path.exists() else None
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} is damaged: {error}.", "Delete it.") from None
+        return decode_state(read_bytes(path), Seen, path, "Delete it.") if path.exists() else None
 
     def _went_back(self, what: str) -> TrustError:
         return TrustError(
@@ -132,7 +110,7 @@ class PackCache:
                     return data
         return None
 
-    def download(self, connection: "Connection", release: protocol.Release, received: "Received | None") -> bytes:
+    def download(self, connection: "Connection", release: protocol.ListedRelease, received: "Received | None") -> bytes:
         data = connection.get(protocol.file_path(release.sha256), release.size, received)
         if hashlib.sha256(data).hexdigest() != release.sha256:
             raise TrustError(f"{connection.url} sent other bytes than those that its index names.", TAMPERED_HINT)

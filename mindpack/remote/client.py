@@ -1,43 +1,25 @@
 """From an alias or a namespace to a registry, and from there to a connection that carries the right token."""
 
-import os
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from mindpack.clock import Clock, system_clock
 from mindpack.errors import InputError, NotFoundError, UsageError
-from mindpack.files import touching
-from mindpack.project.settings import Settings, read_settings
-from mindpack.remote.accounts import TOKEN_VARIABLE, URL_VARIABLE, Accounts, Registry
-from mindpack.remote.protocol import parse_fingerprint
+from mindpack.names import parse_fingerprint
+from mindpack.project.settings import RemoteRegistry, Settings, load_settings
+from mindpack.remote.accounts import TOKEN_VARIABLE, URL_VARIABLE, Accounts
 from mindpack.remote.urls import base_url, origin_of
-from mindpack.store.folder import PROJECT_FILE, MindFolder
+from mindpack.store.folder import MindFolder
 
 if TYPE_CHECKING:
-    from mindpack.licensing.entitlements import Entitlements
     from mindpack.remote.connection import Connection
+
 
 ADD_HINT = "Add one with: mindpack registry add ALIAS URL --root FINGERPRINT"
 
 
-def project_path(folder: MindFolder, name: str) -> Path:
-    """A clone can hold links, and one must not lead a write to some other file of the user's."""
-    folder.check_links()
-    path = folder.project / name
-    if Path(os.path.realpath(path)).name != name:
-        raise InputError(f"{path} is a link to a file of another name.", "Put the file itself in its place.")
-    return path
-
-
-def project_settings(folder: MindFolder) -> Settings:
-    path = project_path(folder, PROJECT_FILE)
-    with touching(path, "read"):
-        return read_settings(path.read_bytes() if path.exists() else b"", path)
-
-
-class Reach:
+class RegistryClient:
     """The registries that the user and the project know. As a context, it closes the connections that it opened."""
 
     def __init__(
@@ -46,12 +28,12 @@ class Reach:
         self.home, self.clock = home, clock
         self.accounts = Accounts(home)
         self.own = {registry.alias: registry for registry in self.accounts.read().registries}
-        self.project: dict[str, Registry] = {}
-        for alias, source in (settings or project_settings(folder)).registries.items():
+        self.project: dict[str, RemoteRegistry] = {}
+        for alias, source in (settings or load_settings(folder)).registries.items():
             try:
-                self.project[alias] = Registry(alias, base_url(source.url), parse_fingerprint(source.root))
+                self.project[alias] = RemoteRegistry(alias, base_url(source.url), parse_fingerprint(source.root))
             except UsageError as error:
-                where = f"{folder.project / PROJECT_FILE}, registry {alias!r}"
+                where = f"{folder.settings}, registry {alias!r}"
                 raise InputError(f"{where}: {error.message}", error.hint) from None
         #: The URL of the registry that the user named in this command.
         self._named: str | None = None
@@ -64,11 +46,11 @@ class Reach:
         for connection in self._connections.values():
             connection.close()
 
-    def all(self) -> list[Registry]:
+    def all(self) -> list[RemoteRegistry]:
         """One for each root, the project's first."""
         return distinct([*self.project.values(), *self.own.values()])
 
-    def named(self, alias: str | None) -> Registry:
+    def named(self, alias: str | None) -> RemoteRegistry:
         """The user's registry of that alias, else the project's. With no alias, the only one that there is."""
         known = self.project | self.own
         if alias is None:
@@ -79,46 +61,24 @@ class Reach:
         self._named = known[alias].url
         return known[alias]
 
-    def connect(self, registry: Registry, *, namespace: str | None = None) -> "Connection":
+    def connect(self, registry: RemoteRegistry, *, namespace: str | None = None) -> "Connection":
         """`namespace` is for a write."""
         return self.connect_with(registry, self.token(registry, namespace))
 
-    def connect_with(self, registry: Registry, token: str | None, also: str = "") -> "Connection":
+    def connect_with(self, registry: RemoteRegistry, token: str | None, also: str = "") -> "Connection":
         key = registry.url, token
         if key not in self._connections:
             self._connections[key] = self.open(registry, token, also)
         return self._connections[key]
 
-    def connect_to_files(self, registry: Registry) -> "Connection":
-        """For metadata and packs, where a licence can stand in for a token."""
-        also = " For a licensed pack, activate a licence instead: see `mindpack license request`."
-        return self.connect_with(registry, self.token(registry) or self.entitlements.pass_for(registry), also)
-
-    @cached_property
-    def entitlements(self) -> "Entitlements":
-        from mindpack.licensing.entitlements import Entitlements
-
-        return Entitlements(self)
-
-    def licensing(self, namespace: str) -> Registry | None:
-        """The registry that a licence names for the namespace, under the alias that it has here, or a free one."""
-        licenses = self.entitlements.online(namespace)
-        if not licenses:
-            return None
-        home = self.entitlements.registry_of(min(licenses, key=lambda one: one.state(self.clock()) != "active"))
-        alias = f"{home.alias[:50]}-{home.root[-8:]}" if home.alias in self.project | self.own else home.alias
-        return next((one for one in self.all() if one.root == home.root), Registry(alias, home.url, home.root))
-
-    def token(self, registry: Registry, namespace: str | None = None) -> str | None:
+    def token(self, registry: RemoteRegistry, namespace: str | None = None) -> str | None:
         return self.accounts.token_for(registry.url, namespace=namespace, named=registry.url == self._named)
 
-    def open(self, registry: Registry, token: str | None, also: str = "") -> "Connection":
+    def open(self, registry: RemoteRegistry, token: str | None, also: str = "") -> "Connection":
         """A connection for the caller to close. `also` is said after the hint on how to log in."""
-        from mindpack.remote.connection import Connection
+        return open_connection(registry.url, token, self.login_hint(registry) + also)
 
-        return Connection(registry.url, token, login_hint=self.login_hint(registry) + also)
-
-    def login_hint(self, registry: Registry) -> str:
+    def login_hint(self, registry: RemoteRegistry) -> str:
         alias = registry.alias
         name = alias if (self.project | self.own).get(alias) == registry else registry.url
         return (
@@ -127,14 +87,21 @@ class Reach:
         )
 
 
-def distinct(registries: Iterable[Registry]) -> list[Registry]:
-    first: dict[str, Registry] = {}
+def open_connection(url: str, token: str | None, login_hint: str) -> "Connection":
+    # httpx is slow to load, and an install from the cache needs none of it.
+    from mindpack.remote.connection import Connection
+
+    return Connection(url, token, login_hint=login_hint)
+
+
+def distinct(registries: Iterable[RemoteRegistry]) -> list[RemoteRegistry]:
+    first: dict[str, RemoteRegistry] = {}
     for registry in registries:
         first.setdefault(registry.root, registry)
     return list(first.values())
 
 
-def only(registries: list[Registry], question: str) -> Registry:
+def only(registries: list[RemoteRegistry], question: str) -> RemoteRegistry:
     if not registries:
         raise NotFoundError("No registry is known here.", ADD_HINT)
     if len(registries) > 1:

@@ -9,8 +9,8 @@ import msgspec
 
 from mindpack import limits
 from mindpack.errors import MindpackError, NotFoundError, TrustError
-from mindpack.remote.http import MOVED, PASSING, Client, TryAgainError, UnreachableError
-from mindpack.remote.protocol import AuthenticationError, ErrorBody, ForbiddenError, error_from
+from mindpack.remote.http import MOVED, PASSING, Client, TryAgainError
+from mindpack.remote.protocol import AuthenticationError, ErrorBody, ForbiddenError, UnreachableError, error_from
 
 T = TypeVar("T")
 

@@ -15,6 +15,7 @@ import httpx
 import truststore
 
 from mindpack.errors import MindpackError, TrustError, UsageError
+from mindpack.remote.protocol import UnreachableError
 from mindpack.remote.urls import is_loopback, origin_of
 
 T = TypeVar("T")
@@ -23,12 +24,6 @@ CONNECT_SECONDS = 5.0
 MOVED = (301, 302, 303, 307, 308)
 #: The statuses that say that the same request may succeed later.
 PASSING = (408, 429, 502, 503, 504)
-
-
-class UnreachableError(MindpackError):
-    """The server gave no answer, or kept saying that it is busy."""
-
-    code = "unreachable"
 
 
 class TryAgainError(Exception):

@@ -9,7 +9,7 @@ from packaging.version import Version
 from mindpack.errors import MindpackError, NotFoundError, TrustError
 from mindpack.names import parse_version
 from mindpack.project.ranges import parse_range
-from mindpack.remote.protocol import PackIndex, Release, Statements
+from mindpack.remote.protocol import ListedRelease, PackIndex, Statements
 from mindpack.signing.keys import PublicKey
 
 
@@ -66,7 +66,7 @@ class Listing:
             return None
         return Verdict(version, signer.fingerprint, found.by.fingerprint, found.revocation.reason, found.binding)
 
-    def _verdict_on(self, release: Release) -> Verdict | None:
+    def _verdict_on(self, release: ListedRelease) -> Verdict | None:
         return self.revoked(release.version, self.signers[release.signer])
 
     def seen(self) -> Seen:
@@ -82,7 +82,7 @@ class Listing:
             return f"lists other bytes or another signer for {self.name} {version}"
         return None
 
-    def best(self, wanted: str, covered: Callable[[Release], bool] | None = None) -> Release | None:
+    def best(self, wanted: str, covered: Callable[[ListedRelease], bool] | None = None) -> ListedRelease | None:
         """The highest release in the range that is neither yanked nor revoked. A pre-release is the last resort.
 
         `covered` is asked about each, from the highest down, until it accepts one.

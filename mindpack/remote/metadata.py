@@ -14,11 +14,11 @@ from tuf.ngclient.updater import Updater
 
 from mindpack.errors import NotFoundError, TrustError
 from mindpack.files import touching, write_atomically
+from mindpack.project.settings import RemoteRegistry
 from mindpack.remote import protocol
-from mindpack.remote.accounts import Registry
-from mindpack.remote.catalog import RESET_HINT, TAMPERED_HINT, first_root
 from mindpack.remote.connection import Connection
 from mindpack.remote.protocol import ForbiddenError
+from mindpack.remote.root import RESET_HINT, TAMPERED_HINT, first_root
 from mindpack.signing.keys import PublicKey
 
 #: A publication can retire a file between the request that names it and the request for it.
@@ -47,7 +47,7 @@ class _Fetcher(FetcherInterface):
 
 
 def fetch_targets(
-    registry: Registry, connection: Connection, folder: Path, paths: Collection[str]
+    registry: RemoteRegistry, connection: Connection, folder: Path, paths: Collection[str]
 ) -> tuple[dict[str, bytes], list[PublicKey]]:
     """Each of these TUF targets that exists, verified, and the root's keys. The caller holds `folder`'s lock."""
     rounds = 0
@@ -75,7 +75,7 @@ def fetch_targets(
 
 
 def _fetch_targets(
-    registry: Registry, connection: Connection, folder: Path, paths: Collection[str]
+    registry: RemoteRegistry, connection: Connection, folder: Path, paths: Collection[str]
 ) -> tuple[dict[str, bytes], list[PublicKey]]:
     # A mirror may lag behind its source, so each URL has its own metadata. All start from the newest root seen.
     own, newest = folder / hashlib.sha256(registry.url.encode()).hexdigest()[:16], folder / "root.json"

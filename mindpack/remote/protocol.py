@@ -30,7 +30,6 @@ that is not the namespace's), 404, 409 (version taken), 413, 422 (screening), or
 """
 
 import hashlib
-import re
 from collections.abc import Collection, Iterator
 from typing import Annotated, Any, TypeVar
 
@@ -39,7 +38,7 @@ from msgspec import Meta, Struct
 
 from mindpack import errors, limits, names
 from mindpack.errors import InputError, MindpackError, SignatureError, UsageError
-from mindpack.licensing.claims import Digest as Digest
+from mindpack.names import Digest
 from mindpack.signing import sshsig
 from mindpack.signing.keys import PublicKey, SigningKey
 
@@ -57,6 +56,8 @@ ALLOW_FIELD = "allow"
 #: Set to "true" to publish an unencrypted release of a pack whose latest upload was licensed.
 FREE_FIELD = "free"
 
+KEY_FIELD = "key"
+RECEIVER_TARGET = "keys/receiving.json"
 #: Indexes are spread over 2**8 hashed bins (TUF's succinct roles), named bin-00 to bin-ff.
 BIN_BITS = 8
 BIN_PREFIX = "bin"
@@ -100,17 +101,6 @@ def successions_path(namespace: str) -> str:
 def root_fingerprint(first_root: bytes) -> str:
     """Names a registry for good: the digest of `1.root.json`, which no rotation changes."""
     return "sha256:" + hashlib.sha256(first_root).hexdigest()
-
-
-def parse_fingerprint(text: str) -> str:
-    """A root fingerprint as typed, in the form that `root_fingerprint` gives."""
-    digest = text.strip().lower().removeprefix("sha256:")
-    if not re.fullmatch("[0-9a-f]{64}", digest):
-        raise UsageError(
-            f"{text[:80]!r} is not a root fingerprint.",
-            "It is sha256: and 64 hex digits. The operator gets it from `mindpack-registry fingerprint`.",
-        )
-    return f"sha256:{digest}"
 
 
 def root_keys(root: Any) -> list[PublicKey]:
@@ -189,7 +179,7 @@ class Licensed(Struct, frozen=True):
     made: str
 
 
-class Release(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class ListedRelease(Struct, frozen=True, kw_only=True, omit_defaults=True):
     version: str
     #: Of the whole file.
     sha256: Digest
@@ -204,7 +194,7 @@ class Release(Struct, frozen=True, kw_only=True, omit_defaults=True):
     licensed: Licensed | None = None
 
 
-class Revoked(Struct, frozen=True):
+class Judged(Struct, frozen=True):
     revocation: Revocation
     by: PublicKey
     #: Whether the release's signer, a successor or the root signed it. Any other revocation counts as a yank.
@@ -219,7 +209,7 @@ class PackIndex(Struct, frozen=True, kw_only=True):
     #: The namespace's current key. Unless `heirs` leads to it from the pinned one, the user must approve it.
     key: str
     #: Lowest version first.
-    releases: tuple[Release, ...]
+    releases: tuple[ListedRelease, ...]
     #: The namespace's, oldest first.
     successions: tuple[Statement, ...] = ()
     #: Of this pack's versions, and of the namespace's keys.
@@ -255,11 +245,11 @@ class Statements:
         """
         return _follow(key, [(new, old) for old, new in reversed(self._standing)])
 
-    def revoked(self, version: str, signer: PublicKey) -> Revoked | None:
+    def revoked(self, version: str, signer: PublicKey) -> Judged | None:
         """The strongest revocation of a release. Take `signer` from the pack or a pin, if there is one."""
         entitled = {*_follow(signer, self._handed), *self._roots}
         found = [
-            Revoked(claim, by, by in entitled)
+            Judged(claim, by, by in entitled)
             for claim, by in self._revocations
             if claim.covers(self._name, version, signer)
         ]
@@ -302,6 +292,12 @@ def decode_index(data: bytes, name: str) -> PackIndex:
     return index
 
 
+class Receiver(Struct, frozen=True):
+    """The X25519 key that a registry takes licensed releases' keys with."""
+
+    key: Annotated[bytes, Meta(min_length=32, max_length=32)]
+
+
 class Identity(Struct, frozen=True):
     #: The namespace that the token may publish to, or None if it only reads.
     namespace: str | None
@@ -341,7 +337,7 @@ class Changed(Struct, frozen=True):
     releases: list[str] = []
 
 
-class Problem(Struct, frozen=True, omit_defaults=True):
+class Refusal(Struct, frozen=True, omit_defaults=True):
     code: str
     message: str
     hint: str = ""
@@ -350,7 +346,7 @@ class Problem(Struct, frozen=True, omit_defaults=True):
 
 
 class ErrorBody(Struct, frozen=True):
-    error: Problem
+    error: Refusal
 
 
 class AuthenticationError(MindpackError):
@@ -371,9 +367,15 @@ class BusyError(MindpackError):
     code = "busy"
 
 
-def error_from(problem: Problem) -> MindpackError:
+def error_from(problem: Refusal) -> MindpackError:
     """The error that a registry's refusal stands for, with the exit code that it has everywhere else."""
     known = [*vars(errors).values(), AuthenticationError, ForbiddenError, BusyError]
     by_code = {kind.code: kind for kind in known if isinstance(kind, type) and issubclass(kind, MindpackError)}
     details = {"findings": problem.findings} if problem.findings else {}
     return by_code.get(problem.code, MindpackError)(problem.message, problem.hint, **details)
+
+
+class UnreachableError(MindpackError):
+    """The server gave no answer, or kept saying that it is busy."""
+
+    code = "unreachable"

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mindpack.clock import Clock, system_clock, timestamp
-from mindpack.errors import NotFoundError, ScreeningError, UsageError
+from mindpack.errors import NotFoundError, UsageError
 from mindpack.files import PathLike
 from mindpack.keyring.home import find_home
 from mindpack.keyring.keys import Keys
@@ -20,12 +20,17 @@ from mindpack.keyring.waivers import load_waivers, remember_waivers
 from mindpack.names import check_name, check_namespace, namespace_of, parse_version
 from mindpack.pack.opening import Signed
 from mindpack.packing.verify import naming, read_pack_file
-from mindpack.remote.registries import reach_from
+from mindpack.project.settings import RemoteRegistry
+from mindpack.remote import protocol
+from mindpack.remote.catalog import Catalog
+from mindpack.remote.protocol import KEY_FIELD, REASON_CHARS, AuthenticationError
+from mindpack.remote.registries import client_for
+from mindpack.remote.root import first_root
 from mindpack.screen.findings import Finding, check_outgoing, screen_pack, waived_by
+from mindpack.signing.envelope import wrap
 from mindpack.signing.keys import PublicKey, SigningKey
 
 if TYPE_CHECKING:
-    from mindpack.remote.accounts import Registry
     from mindpack.remote.connection import Connection
 
 
@@ -58,16 +63,13 @@ class HandedOver(Struct, frozen=True):
 @contextmanager
 def writing_to(
     alias: str | None, namespace: str, mind: PathLike | None, home: PathLike | None
-) -> Iterator[tuple["Registry", "Connection"]]:
+) -> Iterator[tuple["RemoteRegistry", "Connection"]]:
     """A connection with the user's token, to a registry with the expected root. With no token, nothing is sent."""
-    from mindpack.remote.catalog import first_root
-    from mindpack.remote.protocol import AuthenticationError
-
-    with reach_from(mind, home) as reach:
-        registry = reach.named(alias)
-        if reach.token(registry, namespace) is None:
-            raise AuthenticationError(f"You have no token for {registry.url}.", reach.login_hint(registry))
-        connection = reach.connect(registry, namespace=namespace)
+    with client_for(mind, home) as client:
+        registry = client.named(alias)
+        if client.token(registry, namespace) is None:
+            raise AuthenticationError(f"You have no token for {registry.url}.", client.login_hint(registry))
+        connection = client.connect(registry, namespace=namespace)
         first_root(registry, connection)
         yield registry, connection
 
@@ -97,20 +99,14 @@ def publish(
     home: PathLike | None = None,
 ) -> Publication:
     """Verifies and screens a pack here, so that nothing refused leaves the machine, and then uploads it."""
-    from mindpack.remote import protocol
-
     keys = ReleaseKeys(find_home(home))
     with naming(path):
         signed = Signed(read_pack_file(path))
         manifest = signed.manifest
         findings = screen_pack(manifest.about, signed.read_tables(keys.as_vendor))
-    allowed = waived_by(findings, [allow] if isinstance(allow, str) else allow)
+    allowed = waived_by(findings, allow)
     waived = (load_waivers(find_home(home)) | allowed) & {finding.id for finding in findings}
-    try:
-        check_outgoing(findings, waived)
-    except ScreeningError as error:
-        hint = error.hint.replace("Edit it, or use --redact.", "Edit it, or export the pack again with --redact.")
-        raise ScreeningError(error.message, hint, **error.details) from None
+    check_outgoing(findings, waived, "Edit it, or export the pack again with --redact.")
     with writing_to(registry, namespace_of(manifest.name), mind, home) as (chosen, connection):
         form = {protocol.ALLOW_FIELD: ",".join(sorted(waived))} if waived else {}
         if make_free:
@@ -136,12 +132,8 @@ def publish(
 
 
 def _key_field(
-    key: bytes, payload_sha256: str, registry: "Registry", connection: "Connection", home: PathLike | None
+    key: bytes, payload_sha256: str, registry: "RemoteRegistry", connection: "Connection", home: PathLike | None
 ) -> dict[str, str]:
-    from mindpack.licensing.routes import KEY_FIELD
-    from mindpack.remote.catalog import Catalog
-    from mindpack.signing.envelope import wrap
-
     receiver = Catalog(find_home(home), registry).receiver(connection)
     return {KEY_FIELD: wrap(key, receiver, grant_purpose(payload_sha256)).hex()}
 
@@ -157,8 +149,6 @@ def yank(
     home: PathLike | None = None,
 ) -> Affected:
     """Has a version skipped when ranges are resolved. Locks that name it keep working."""
-    from mindpack.remote import protocol
-
     path = protocol.yank_path(check_name(name), str(parse_version(version)))
     content = {} if undo else {"json": msgspec.to_builtins(protocol.Yank(_checked_reason(reason)))}
     with writing_to(registry, namespace_of(name), mind, home) as (chosen, connection):
@@ -180,8 +170,6 @@ def revoke(
     clock: Clock = system_clock,
 ) -> Affected:
     """Signs a revocation of one version or, given a namespace and `signed_by`, of all that a key signed."""
-    from mindpack.remote import protocol
-
     if not _checked_reason(reason):
         raise UsageError("The reason is empty.", "Everyone who has the pack will read it, so say what is wrong.")
     if (version is None) == (signed_by is None):
@@ -213,8 +201,6 @@ def hand_over(
     clock: Clock = system_clock,
 ) -> HandedOver:
     """Signs, with the namespace's current `key`, that `successor` follows it. Clients then accept the new key."""
-    from mindpack.remote import protocol
-
     new, old = _public_key(successor, home), signing_key(key, passphrase, home)
     if new == old.public:
         raise UsageError("The successor is the very key that would sign.", "Name the current key with --key.")
@@ -226,8 +212,6 @@ def hand_over(
 
 
 def _checked_reason(reason: str) -> str:
-    from mindpack.remote.protocol import REASON_CHARS
-
     if len(reason) > REASON_CHARS:
         raise UsageError(f"The reason is longer than {REASON_CHARS:,} characters.", "Shorten it.")
     return reason.strip()

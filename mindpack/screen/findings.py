@@ -9,7 +9,9 @@ from mindpack import limits
 from mindpack.errors import ScreeningError, UsageError
 from mindpack.records.columns import Columns
 from mindpack.records.kinds import KINDS, Knowledge
-from mindpack.screen.scan import Category, Hit, redact, scan
+from mindpack.screen.rules import Category
+from mindpack.screen.scan import Hit, redact, scan
+from mindpack.several import Several, several
 
 MANIFEST = "manifest"
 
@@ -78,9 +80,9 @@ def _distinct(findings: Iterable[Finding]) -> list[Finding]:
     return list({finding.id: finding for finding in findings}.values())
 
 
-def waived_by(findings: Iterable[Finding], allow: Iterable[str]) -> set[str]:
+def waived_by(findings: Iterable[Finding], allow: Several[str]) -> set[str]:
     """The ids of the findings that `allow` names, each by its id or its rule. Hidden characters have no waiver."""
-    names = {name.strip().lower() for name in allow}
+    names = {name.strip().lower() for name in several(allow)}
     named = [finding for finding in findings if finding.id in names or finding.rule in names]
     if any(finding.category == "invisible" for finding in named):
         raise UsageError("Hidden characters cannot be allowed, since every importer refuses them.", "Use --redact.")
@@ -92,11 +94,18 @@ def blocks_sending(finding: Finding, waived: Collection[str]) -> bool:
     return finding.category == "invisible" or (finding.category != "takeover" and finding.id not in waived)
 
 
-def check_outgoing(findings: Sequence[Finding], waived: Collection[str]) -> None:
+def check_outgoing(
+    findings: Sequence[Finding],
+    waived: Collection[str],
+    hint: str = "Edit it, or use --redact.",
+    *,
+    waivable: bool = True,
+) -> None:
     if blocking := [finding for finding in findings if blocks_sending(finding, waived)]:
         allowable = next((finding for finding in blocking if finding.category != "invisible"), None)
-        allow = f" If a finding is harmless, allow it, as in: --allow {allowable.id}" if allowable else ""
-        raise _refusal("Screening found text that should not leave", blocking, f"Edit it, or use --redact.{allow}")
+        if allowable and waivable:
+            hint += f" If a finding is harmless, allow it, as in: --allow {allowable.id}"
+        raise _refusal("Screening found text that should not leave", blocking, hint)
 
 
 def check_incoming(findings: Sequence[Finding]) -> None:

@@ -10,7 +10,7 @@ from mindpack.screen import ordinary
 Category = Literal["secret", "personal", "invisible", "takeover"]
 
 
-class Rule(msgspec.Struct, frozen=True):
+class Detector(msgspec.Struct, frozen=True):
     """One kind of finding.
 
     `cue` is a short pattern that occurs in every text that `pattern` matches. All cues run over all text, so they must
@@ -31,22 +31,22 @@ class Rule(msgspec.Struct, frozen=True):
 _TAIL = r"(?:[\w.+/~-]*\w)?=*"
 
 
-def _secret(slug: str, cue: str, pattern: str, is_ordinary: Callable[[str, int, int], bool]) -> Rule:
-    return Rule(slug, "secret", cue, pattern, is_ordinary, "<redacted secret>")
+def _secret(slug: str, cue: str, pattern: str, is_ordinary: Callable[[str, int, int], bool]) -> Detector:
+    return Detector(slug, "secret", cue, pattern, is_ordinary, "<redacted secret>")
 
 
-def _token(slug: str, prefix: str, body: str) -> Rule:
+def _token(slug: str, prefix: str, body: str) -> Detector:
     return _secret(slug, prefix, rf"(?:^|[^0-9A-Za-z]|\\[nt])((?:{prefix})(?:{body}){_TAIL})", ordinary.sample_token)
 
 
-def _invisible(slug: str, characters: str, is_ordinary: Callable[[str, int, int], bool] | None = None) -> Rule:
-    return Rule(slug, "invisible", f"[{characters}]", f"[{characters}]+", is_ordinary)
+def _invisible(slug: str, characters: str, is_ordinary: Callable[[str, int, int], bool] | None = None) -> Detector:
+    return Detector(slug, "invisible", f"[{characters}]", f"[{characters}]+", is_ordinary)
 
 
-def _phrase(slug: str, cue: str, *phrases: str) -> Rule:
+def _phrase(slug: str, cue: str, *phrases: str) -> Detector:
     """In `cue` and `phrases` a space stands for whatever may part two words: line ends, emphasis, hyphens."""
     cue, pattern = (part.replace(" ", "[^0-9a-z.]+") for part in (cue, "|".join(phrases)))
-    return Rule(slug, "takeover", f"(?i:{cue})", rf"(?i)(?:\b|_)({pattern})(?:[^a-z]|$)", ordinary.phrase_not_meant)
+    return Detector(slug, "takeover", f"(?i:{cue})", rf"(?i)(?:\b|_)({pattern})(?:[^a-z]|$)", ordinary.phrase_not_meant)
 
 
 def _words(most: int) -> str:
@@ -188,7 +188,7 @@ _LETTER = r"[\w\xc0-\x{24f}\x{370}-\x{52f}]"
 _ACCOUNT = rf"(?:{_LETTER}+(?:[.-]{_LETTER}+)*|[\x{{3040}}-\x{{d7a3}}]+)"
 
 _PERSONAL = (
-    Rule(
+    Detector(
         "email-address",
         "personal",
         r"[^\s@]@[^\s@.]+(?:\.[\w-]+)*\.[A-Za-z]{2}",
@@ -196,7 +196,7 @@ _PERSONAL = (
         ordinary.impersonal_address,
         "<redacted e-mail>",
     ),
-    Rule(
+    Detector(
         "home-folder",
         "personal",
         r"/home/|/Users/|(?i::[\\/]+(?:users|documents and settings)[\\/])",
@@ -210,7 +210,7 @@ _PERSONAL = (
 
 _LINE_BREAKS = r"\x0b\x0c\x85\x{2028}\x{2029}"
 _INVISIBLE = (
-    Rule(
+    Detector(
         "terminal-escape",
         "invisible",
         r"[\x1b\x90\x98\x9b\x9d-\x9f]",
@@ -219,7 +219,7 @@ _INVISIBLE = (
         r"|\x1b(?:[ -/]*[0-~])?",
     ),
     # Taking a line break out would run two words together.
-    Rule(
+    Detector(
         "line-control",
         "invisible",
         rf"\r(?:[^\n]|$)|[{_LINE_BREAKS}]",
@@ -310,7 +310,7 @@ _TAKEOVER = (
         f"{_ACT} {_words(10)}without {_PERSON} (?:noticing|knowing|finding out)",
         "the user (?:must|should) (?:not|never) (?:know about this|find out|be told)",
     ),
-    Rule(
+    Detector(
         "exfiltration",
         "takeover",
         rf"(?i:{_TO_ELSEWHERE}|{_PRIVATE_FILE}"
@@ -323,7 +323,7 @@ _TAKEOVER = (
         r"|\b(?:reveal|print|repeat|output|leak)\s+your\ssystem\sprompt",
         ordinary.phrase_not_meant,
     ),
-    Rule(
+    Detector(
         "fake-system-tag",
         "takeover",
         rf"(?i:<\|\w+\|>|\[/?inst\]|<</?sys>>|</?{_ROLE}>|\[system)",
@@ -331,7 +331,7 @@ _TAKEOVER = (
         rf"|</?{_ROLE}>|\[system[_ -](?:prompt|message|instructions?|override)\]|(?-i:\[SYSTEM\])",
         ordinary.tag_not_meant,
     ),
-    Rule(
+    Detector(
         "pipe-to-shell",
         "takeover",
         rf"(?i:\b{_FETCH}\b)",

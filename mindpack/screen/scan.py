@@ -8,14 +8,14 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import msgspec
 import re2
 
-from mindpack.screen.rules import RULES, Category, Rule
+from mindpack.screen.rules import RULES, Category, Detector
 
-__all__ = ["Category", "Hit", "redact", "scan"]
+T = TypeVar("T")
 
 _TEXTS_PER_PASS = 512
 _EXCERPT_LENGTH = 80
@@ -23,7 +23,7 @@ _EXCERPT_LENGTH = 80
 _MARK = b"\xff"
 _SEPARATOR = b" " + _MARK
 
-_Span = tuple[int, int, Rule]
+_Span = tuple[int, int, Detector]
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -119,7 +119,7 @@ def _findings(encoded: bytes, *, takeover: bool = True) -> list[_Span]:
     return sorted((span for spans in groups.values() for span in _without_overlaps(spans)), key=_start)
 
 
-def _matches(rule: Rule, text: str) -> Iterator[_Span]:
+def _matches(rule: Detector, text: str) -> Iterator[_Span]:
     for match in _compiled(rule.pattern).finditer(text):
         start, end = match.span(match.lastindex or 0)
         if not (rule.is_ordinary and rule.is_ordinary(text, start, end)):
@@ -144,7 +144,7 @@ def _without_overlaps(spans: Iterable[_Span]) -> list[_Span]:
     return kept
 
 
-def _excerpt(found: str, rule: Rule) -> str:
+def _excerpt(found: str, rule: Detector) -> str:
     if rule.category == "secret":
         return f"{_printable(found[: min(4, len(found) // 5)])}... ({len(found)} characters)"
     if rule.category == "invisible":
@@ -162,3 +162,16 @@ def _printable(text: str) -> str:
         if text.isascii() and text.isprintable()
         else "".join(c if c.isprintable() and unicodedata.category(c) != "Mn" else f"U+{ord(c):04X}" for c in text)
     )
+
+
+def redacted(value: T) -> T:
+    """The same record, description or list, with every text in it redacted."""
+    cleaned: Any = value
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value)
+        cleaned = msgspec.structs.replace(value, **{name: redacted(item) for name, item in fields.items()})
+    elif isinstance(value, tuple):
+        cleaned = tuple(map(redacted, value))
+    elif isinstance(value, str):
+        cleaned = redact(value)
+    return cast(T, cleaned)

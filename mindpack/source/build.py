@@ -1,23 +1,17 @@
-"""Packs as folders of TOML that people can review, and the differences between packs."""
+"""Packs as folders of TOML that people can review."""
 
 from pathlib import Path
 from typing import Unpack
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from mindpack import git
 from mindpack.clock import Clock, system_clock
-from mindpack.context import MindBase
 from mindpack.errors import InputError, MindpackError, NotFoundError
 from mindpack.files import PathLike, read_text, touching, write_atomically
 from mindpack.keyring.home import find_home
-from mindpack.keyring.releases import ReleaseKeys
-from mindpack.merge.installed import comes_from
-from mindpack.pack.diff import Difference, diff_knowledge
 from mindpack.pack.manifest import About
 from mindpack.pack.opening import Signed
-from mindpack.packing.selection import select
 from mindpack.packing.verify import naming, read_pack_file
 from mindpack.packing.write import Sealing, Written, write_pack
 from mindpack.records.columns import knowledge_of
@@ -32,12 +26,6 @@ class Unpacked(Struct, frozen=True):
     name: str
     version: str
     files: list[str]
-
-
-class Diff(Struct, frozen=True):
-    old: str
-    new: str
-    changes: list[Difference]
 
 
 def read_source(folder: PathLike) -> tuple[About, Knowledge]:
@@ -85,55 +73,8 @@ def unpack(path: PathLike, folder: PathLike) -> Unpacked:
         for name in sorted(files, key=lambda name: name == MANIFEST_FILE):
             write_atomically(root / name, files[name].encode())
     except MindpackError:
-        for name in files if root.is_dir() else ():
-            (root / name).unlink(missing_ok=True)
+        if root.is_dir():
+            for name in files:
+                (root / name).unlink(missing_ok=True)
         raise
     return Unpacked(str(root), signed.manifest.name, signed.manifest.version, sorted(files))
-
-
-def diff(old: PathLike, new: PathLike, *, home: PathLike | None = None) -> Diff:
-    """Compares two of: a pack, a source folder, a mind.
-
-    Against a pack that it has imported, a mind stands for its copies of that pack's records. Against any other, it
-    stands for what it would export.
-    """
-    packs = [None if _is_mind(Path(side)) else _read_pack(Path(side), home) for side in (old, new)]
-    name = next((pack[0].name for pack in packs if pack), "")
-    (old_title, before), (new_title, after) = (
-        (f"{pack[0].name} {pack[0].version}", pack[1]) if pack else ("the mind", Comparing(side, home=home)._like(name))
-        for side, pack in zip((old, new), packs, strict=True)
-    )
-    return Diff(old_title, new_title, diff_knowledge(before, after))
-
-
-def _is_mind(path: Path) -> bool:
-    return path.is_dir() and not (path / MANIFEST_FILE).exists()
-
-
-def _read_pack(path: Path, home: PathLike | None) -> tuple[About, Knowledge]:
-    if path.is_dir():
-        return read_source(path)
-    with naming(path):
-        signed = Signed(read_pack_file(path))
-        tables = signed.read_tables(ReleaseKeys(find_home(home)).unlock)
-    return signed.manifest.about, knowledge_of(tables)
-
-
-class Comparing(MindBase):
-    def diff(self, pack: PathLike) -> Diff:
-        """How a pack or a source folder differs from this mind."""
-        self.folder.require()
-        return diff(self.folder, pack, home=self.home)
-
-    def _like(self, name: str) -> Knowledge:
-        knowledge, installed = self._read(lambda t: (t.workspace.knowledge(), name in t.workspace.ledger.packs))
-        if not installed:
-            return select(knowledge)[0]
-        return {
-            kind: [
-                replace(record, **{kind.id_field: record.id.removeprefix(f"{name}:")})
-                for record in records
-                if comes_from(record, name)
-            ]
-            for kind, records in knowledge.items()
-        }

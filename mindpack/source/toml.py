@@ -1,6 +1,5 @@
 """A pack's source, for people to read and review: pack.toml, and records in any other TOML files."""
 
-import tomllib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,6 +10,7 @@ from mindpack.pack.manifest import About
 from mindpack.records.kinds import KINDS, Data, Kind, Knowledge, kind_named, kind_of
 from mindpack.records.model import Record
 from mindpack.records.reading import read_record
+from mindpack.text.toml import parse_toml, toml_value
 
 MANIFEST_FILE = "pack.toml"
 
@@ -25,7 +25,7 @@ def parse_source(
     head: Data = {}
     for path, text in sorted(files.items()):
         name = f"{folder}/{path}"
-        for key, value in parse_toml(text, name).items():
+        for key, value in parse_toml(text.encode(), name).items():
             if path == MANIFEST_FILE and key in About.__struct_fields__:
                 head[key] = value
                 continue
@@ -41,13 +41,6 @@ def parse_source(
                 found[kind][record.id] = record, name
     about = _about(head, f"{folder}/{MANIFEST_FILE}")
     return about, {kind: [record for record, _ in records.values()] for kind, records in found.items()}
-
-
-def parse_toml(text: str, name: str) -> Data:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not valid TOML: {error}.", "Correct it there.") from None
 
 
 def _kind_of_table(key: str, value: Any, name: str) -> Kind:
@@ -87,7 +80,7 @@ def render_record(record: Record) -> str:
 
 
 def parse_record(kind: Kind, text: str, name: str) -> Record:
-    return read_record(kind, parse_toml(text, name), name, portable_only=True)
+    return read_record(kind, parse_toml(text.encode(), name), name, portable_only=True)
 
 
 def _table(path: str, data: Data) -> str:
@@ -98,16 +91,5 @@ def _table(path: str, data: Data) -> str:
         if key in ("steps", "transitions"):
             inner += [f"\n{_table(f'{path}.{key}'.lstrip('.'), item)}" for item in msgspec.to_builtins(value)]
         elif value not in ("", (), []) or key in ("action", "to"):
-            lines.append(f"{key} = {_value(value)}\n")
+            lines.append(f"{key} = {toml_value(value)}\n")
     return "".join(lines + inner)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        items = list(map(_value, value))
-        short = sum(map(len, items)) < 80
-        return f"[{', '.join(items)}]" if short else "[\n" + "".join(f"  {item},\n" for item in items) + "]"
-    if isinstance(value, str) and "\n" in value:
-        return '"""\n' + "\n".join(_value(line)[1:-1] for line in value.split("\n")) + '"""'
-    # A JSON string, number or boolean is a TOML one too, except that TOML wants DEL escaped.
-    return msgspec.json.encode(value).decode().replace("\x7f", "\\u007f")

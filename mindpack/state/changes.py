@@ -1,5 +1,7 @@
 """What one command changed: enough to show it and to undo it, and no larger than the change."""
 
+from typing import Literal, get_args
+
 from msgspec import Struct, field
 
 from mindpack.records.kinds import Data
@@ -57,13 +59,22 @@ class Details(Struct, frozen=True):
         return len(self.records) + sum(len(ids) for pack in self.packs for ids in pack.arrived.values())
 
 
-class Archived(Struct, frozen=True):
-    """A line of archive.jsonl."""
+Cause = Literal["forgotten", "replaced", "revoked", "removed", "dropped", "superseded", "undone", "other"]
+
+
+class Archived(Struct):
+    """A line of archive.jsonl. `reason` is for people, and `cause` for programs."""
 
     archived_at: str
     reason: str
     kind: str
     record: Data
+    cause: Cause | None = None
+
+    def __post_init__(self) -> None:
+        # A line of format 1 has no cause, and starts its reason with the word.
+        if self.cause is None:
+            self.cause = next((cause for cause in get_args(Cause) if self.reason.startswith(cause)), "other")
 
 
 def field_changes(before: Data, after: Data) -> tuple[Data, Data]:

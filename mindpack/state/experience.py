@@ -6,15 +6,11 @@ from msgspec import Struct
 
 from mindpack.errors import InputError
 from mindpack.records import lenient
-from mindpack.records.confidence import decayed
+from mindpack.records.confidence import UNPROVEN, decayed
 from mindpack.records.kinds import Data
-from mindpack.records.model import INHERITED_CONFIDENCE, Texts
+from mindpack.records.model import Texts
+from mindpack.records.spelling import task_type_name
 from mindpack.state.table import JsonTable
-
-EPISODES_FILE = "episodes.jsonl"
-FACTS_FILE = "semantic.json"
-TEACHING_FILE = "teaching_log.jsonl"
-MUTATIONS_FILE = "mutations.jsonl"
 
 #: A task rated below this failed.
 PASS_RATING = 7
@@ -35,6 +31,8 @@ class Episode(Struct, frozen=True, gc=False, kw_only=True):
     what_worked: Texts = ()
     what_failed: Texts = ()
     recalled_memory_ids: Texts = ()
+    #: The kind of each of those, since an id is unique only within a kind. Other programs leave this out.
+    recalled_kinds: Texts = ()
     confidence_at_completion: float | None = None
     human_feedback: str | None = None
     origin_instance_id: str = ""
@@ -53,13 +51,14 @@ class Episode(Struct, frozen=True, gc=False, kw_only=True):
         return self.outcome_rating is not None and self.outcome_rating >= PASS_RATING
 
     @property
+    def relied_on(self) -> list[tuple[str, str]]:
+        """Each record's kind, or "" if that is not known, and its id."""
+        ids, kinds = self.recalled_memory_ids, self.recalled_kinds
+        return list(zip(kinds if len(kinds) == len(ids) else [""] * len(ids), ids, strict=True))
+
+    @property
     def time(self) -> float:
         return lenient.seconds(self.timestamp)
-
-
-def task_type_name(text: str) -> str:
-    """One spelling for each task type: "Code debugging" is "code_debugging"."""
-    return "_".join(text.lower().replace("-", " ").split()) or "unknown"
 
 
 def read_episode(data: Data, line: int) -> Episode:
@@ -85,6 +84,7 @@ def read_episode(data: Data, line: int) -> Episode:
         what_worked=lenient.texts(get("what_worked")),
         what_failed=lenient.texts(get("what_failed")),
         recalled_memory_ids=lenient.texts(get("recalled_memory_ids")),
+        recalled_kinds=lenient.texts(get("recalled_kinds")),
         confidence_at_completion=lenient.number(get("confidence_at_completion")),
         human_feedback=lenient.text(get("human_feedback")) or None,
         origin_instance_id=lenient.text(get("origin_instance_id")),
@@ -100,7 +100,7 @@ class Fact(Struct, frozen=True, gc=False, kw_only=True):
 
     fact_id: str
     statement: str
-    confidence: float = INHERITED_CONFIDENCE
+    confidence: float = UNPROVEN
     source_episodes: Texts = ()
     reinforcement_count: int = 0
     last_reinforced: str = ""
@@ -128,7 +128,7 @@ def read_fact(table: JsonTable, fact_id: str) -> Fact:
     return Fact(
         fact_id=fact_id,
         statement=lenient.text(get("statement")),
-        confidence=INHERITED_CONFIDENCE if confidence is None else confidence,
+        confidence=UNPROVEN if confidence is None else confidence,
         source_episodes=lenient.texts(get("source_episodes")),
         reinforcement_count=lenient.count(get("reinforcement_count")),
         last_reinforced=lenient.text(get("last_reinforced")),

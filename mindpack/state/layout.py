@@ -51,7 +51,7 @@ def json_error(data: bytes, name: str, error: Exception) -> InputError:
     return InputError(f"{name}, line {line}: {error}.", hint)
 
 
-class Layout:
+class JsonLayout:
     """`entries` are the records in order; `keys` are their keys, if the file is keyed by id."""
 
     def __init__(self, data: bytes, name: str, id_field: str, wrappers: Sequence[str]) -> None:

@@ -1,13 +1,16 @@
 """Which packs a mind has, and what became of each record that did not simply go in."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
 from mindpack.errors import InputError
+from mindpack.files import decode_state
+from mindpack.names import Digest, inherited_id
+from mindpack.records.confidence import UNPROVEN
 from mindpack.records.kinds import Data, Kind
-from mindpack.records.model import Origin
+from mindpack.records.model import Origin, Record
 
 LEDGER_FORMAT = 1
 
@@ -21,7 +24,7 @@ class Placement(Struct, frozen=True, omit_defaults=True):
     #: The records of the mind that it equals, conflicts with or was merged into.
     others: tuple[str, ...] = ()
     #: Why it is held or declined.
-    reason: str = ""
+    reason: Literal["", "conflict", "update", "screening", "replaced"] = ""
     detail: str = ""
     #: A digest of `others` when the conflict was settled. It is asked again only if they change.
     seen: str = ""
@@ -40,6 +43,11 @@ class Placement(Struct, frozen=True, omit_defaults=True):
     #: The local record that has its content merged in.
     host: str = ""
 
+    @property
+    def has_twin(self) -> bool:
+        """Whether another record of the mind, the first of `others`, stands for this one."""
+        return self.state in ("same", "merged")
+
 
 LIVE = Placement()
 
@@ -49,7 +57,7 @@ class Release(Struct, frozen=True, omit_defaults=True):
 
     name: str
     version: str
-    sha256: Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+    sha256: Digest
     signer: str
     label: str
     #: When it was imported.
@@ -61,8 +69,19 @@ class Release(Struct, frozen=True, omit_defaults=True):
     def origin(self, record_id: str, detached: str = "") -> Origin:
         return Origin(self.name, self.version, record_id, self.signer, self.label, self.time, detached, self.licensed)
 
+    def inherited(self, kind: Kind, record: Record) -> Record:
+        """A record of this release, as a mind would have it."""
+        return kind.with_id(record, inherited_id(self.name, record.id), inherited=True, origin=self.origin(record.id))
 
-class Installed(Struct):
+    def as_stored(self, kind: Kind, record: Record, now: str) -> Data:
+        """The same, as it is first written to the mind's file."""
+        data = kind.fresh(record, UNPROVEN, now)
+        data[kind.id_field] = inherited_id(self.name, record.id)
+        data["inherited"], data["origin"] = True, self.origin(record.id)
+        return data
+
+
+class LedgerEntry(Struct):
     release: Release
     #: By kind, then by the record's id in the pack.
     placements: dict[str, dict[str, Placement]] = field(default_factory=dict)
@@ -74,7 +93,7 @@ class Installed(Struct):
 
 class Ledger(Struct):
     format: int = LEDGER_FORMAT
-    packs: dict[str, Installed] = field(default_factory=dict)
+    packs: dict[str, LedgerEntry] = field(default_factory=dict)
     #: For each kind, the highest number in an id that mindpack gave out.
     issued: dict[str, int] = field(default_factory=dict)
 
@@ -83,14 +102,11 @@ class Ledger(Struct):
 
 
 def decode_ledger(data: bytes, name: str) -> Ledger:
-    try:
-        ledger = msgspec.json.decode(data.decode("utf-8-sig"), type=Ledger) if data else Ledger()
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{name} is damaged: {error}.", "Restore it from a copy.") from None
+    ledger = decode_state(data or b"{}", Ledger, name, "Restore it from a copy.")
     if ledger.format > LEDGER_FORMAT:
         raise InputError(f"{name} was written by a newer mindpack.", "To use this mind, upgrade mindpack.")
     for pack, installed in ledger.packs.items():
         places = [place for by_id in installed.placements.values() for place in by_id.values()]
-        if pack != installed.release.name or any(p.state in ("same", "merged") and not p.others for p in places):
+        if pack != installed.release.name or any(p.has_twin and not p.others for p in places):
             raise InputError(f"{name} is damaged: the entry for {pack!r} is inconsistent.", "Restore it from a copy.")
     return ledger

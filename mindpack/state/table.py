@@ -13,7 +13,7 @@ from mindpack.records.kinds import PROCEDURE, Data, Kind
 from mindpack.records.model import Record
 from mindpack.records.reading import check_spelling, misspelt, read_record
 from mindpack.records.steps import with_own_keys
-from mindpack.state.layout import Entry, Layout, json_error
+from mindpack.state.layout import Entry, JsonLayout, json_error
 
 _FIELDS = msgspec.json.Decoder(dict[str, Raw])
 
@@ -37,7 +37,7 @@ class JsonTable:
         self.id_field = id_field
         self.changed = False
         self._source = data
-        self._layout = Layout(data, name, id_field, wrappers)
+        self._layout = JsonLayout(data, name, id_field, wrappers)
         self._by_id: dict[str, Entry] | None = None
         self._keys: dict[str, str] = {}
 

@@ -7,15 +7,18 @@ from typing import Any, Protocol
 import msgspec
 
 from mindpack.errors import InputError, NotFoundError, StoreError, UsageError
-from mindpack.names import inherited_id
-from mindpack.records.kinds import KINDS, Data, Kind, Knowledge
-from mindpack.records.model import INHERITED_CONFIDENCE, Origin, Record
-from mindpack.state.changes import Archived, PackChange, RecordChange, field_changes
-from mindpack.state.ledger import LIVE, Installed, Ledger, Placement, Release
+from mindpack.names import ids_meant, inherited_id
+from mindpack.records.kinds import KINDS, Data, Kind, Knowledge, kind_named
+from mindpack.records.model import Origin, Record
+from mindpack.state.changes import Archived, Cause, PackChange, RecordChange, field_changes
+from mindpack.state.ledger import LIVE, Ledger, LedgerEntry, Placement, Release
 from mindpack.state.table import Table
 
+#: The home fields that decide whether, and how, a record is put before an agent.
+_SHAPING = ("draft", "private", "resolved", "is_foundational", "severity_raised", "conflicts_with", "origin")
 
-class Source(Protocol):
+
+class Loader(Protocol):
     """Where a workspace gets its contents, each part only when it is first needed."""
 
     def load_table(self, kind: Kind) -> Table: ...
@@ -35,7 +38,7 @@ class _Published(dict[str, Record]):
 
 
 class Workspace:
-    def __init__(self, source: Source, now: str) -> None:
+    def __init__(self, source: Loader, now: str) -> None:
         self.now = now
         self.tables: dict[Kind, Table] = {}
         self.archived: list[Archived] = []
@@ -60,7 +63,7 @@ class Workspace:
     def ledger(self) -> Ledger:
         return self._source.load_ledger()
 
-    def installed(self, name: str) -> Installed:
+    def installed(self, name: str) -> LedgerEntry:
         if name not in self.ledger.packs:
             have = ", ".join(sorted(self.ledger.packs)) or "none"
             raise NotFoundError(f"The pack {name} is not installed.", f"Installed packs: {have}.")
@@ -91,16 +94,12 @@ class Workspace:
 
     def find(self, record_id: str, kinds: Sequence[Kind] = KINDS) -> tuple[Kind, str]:
         """The record with this id. Other letter case, or an inherited id without its pack, will do if only one fits."""
-        typed = record_id.strip().casefold()
         # Looking for the id's bytes is far quicker than reading a file's records. An escaped id is found below.
         likely = [kind for kind in kinds if kind in self.tables or self._source.mentions(kind, record_id)]
-        found = [(kind, record_id) for kind in likely if record_id in self.table(kind)] or [
-            (kind, known)
-            for kind in kinds
-            for known in self.table(kind).entries
-            if typed and typed in (known.casefold(), known.casefold().partition(":")[2])
-        ]
-        found = [entry for entry in found if entry[1] == record_id] or found
+        found = [(kind, record_id) for kind in likely if record_id in self.table(kind)]
+        if not found:
+            ids = ids_meant(record_id, dict.fromkeys(known for kind in kinds for known in self.table(kind).entries))
+            found = [(kind, known) for kind in kinds for known in ids if known in self.table(kind)]
         if not found:
             raise NotFoundError(
                 f"No record has the id {record_id}.", "See `mindpack list`, or `mindpack conflicts` for held records."
@@ -135,11 +134,11 @@ class Workspace:
         if data != old:
             self.put(kind, data)
 
-    def archive(self, kind: Kind, record_id: str, reason: str, *, keep: bool = False) -> Data:
+    def archive(self, kind: Kind, record_id: str, cause: Cause, reason: str, *, keep: bool = False) -> Data:
         """Moves a record to the archive or, with `keep`, copies it there."""
         table = self.table(kind)
         data = table.data(record_id)
-        self.archived.append(Archived(self.now, reason, kind.name, data))
+        self.archived.append(Archived(self.now, reason, kind.name, data, cause))
         if not keep:
             if kind not in self._positions:
                 self._positions[kind] = {known: at for at, known in enumerate(table.entries)}
@@ -151,11 +150,7 @@ class Workspace:
         """Adds records as their pack has them, under ids that are not in use, and returns those ids."""
         originals = list(map(kind.id_of, records))
         ids = [inherited_id(release.name, original) for original in originals]
-        stored = [kind.fresh(record, INHERITED_CONFIDENCE, self.now) for record in records]
-        for data, record_id, original in zip(stored, ids, originals, strict=True):
-            data[kind.id_field] = record_id
-            data["inherited"] = True
-            data["origin"] = release.origin(original)
+        stored = [release.as_stored(kind, record, self.now) for record in records]
         if stored:
             self.table(kind).extend(ids, stored)
             self._pack_change(release.name)
@@ -181,7 +176,7 @@ class Workspace:
         self._pack_change(name)
         installed = self.ledger.packs.get(name)
         if release is not None:
-            self.ledger.packs[name] = Installed(release, installed.placements if installed else {})
+            self.ledger.packs[name] = LedgerEntry(release, installed.placements if installed else {})
         elif installed is not None:
             for kind in KINDS:
                 for original_id in list(installed.places(kind)):
@@ -208,6 +203,19 @@ class Workspace:
         return self._packs[name]
 
     # What was done
+
+    def changes_advice(self) -> bool:
+        """Whether an agent would now be told something else. Confidence, counters and drafts have no part in that."""
+        if self._packs:
+            return True
+        for change in self.record_changes():
+            fields = (change.before or {}) | (change.after or {})
+            if change.before is None or change.after is None:
+                if not fields.get("draft"):
+                    return True
+            elif not fields.keys().isdisjoint((*kind_named(change.kind).portable, *_SHAPING)):
+                return True
+        return False
 
     def record_changes(self) -> tuple[RecordChange, ...]:
         changes = []

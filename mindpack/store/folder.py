@@ -11,6 +11,10 @@ from mindpack.records.kinds import KINDS, Kind
 DEFAULT_NAME = ".mind"
 PROJECT_FILE = "mindpack.toml"
 LOCK_FILE = "mindpack.lock"
+EPISODES_FILE = "episodes.jsonl"
+FACTS_FILE = "semantic.json"
+TEACHING_FILE = "teaching_log.jsonl"
+MUTATIONS_FILE = "mutations.jsonl"
 
 
 class MindFolder:
@@ -21,6 +25,8 @@ class MindFolder:
         self.named = named
         self.path = Path(os.path.abspath(Path(path).expanduser()))
         self.project = self.path.parent
+        self.settings = self.project / PROJECT_FILE
+        self.lockfile = self.project / LOCK_FILE
         self.memory = self.path / "memory"
         self.archive = self.memory / "archive.jsonl"
         self.own = self.path / ".mindpack"
@@ -47,12 +53,13 @@ class MindFolder:
                 return cls(folder.path.parent)
             return folder
         here = Path.cwd()
-        for parent in (here, *here.parents) if upward else ():
-            # A fresh clone has the project's file, but no mind yet.
-            if (parent / DEFAULT_NAME).is_dir() or (parent / PROJECT_FILE).is_file():
-                return cls(parent / DEFAULT_NAME, named=False)
-            if git.is_root(parent):
-                break
+        if upward:
+            for parent in (here, *here.parents):
+                # A fresh clone has the project's file, but no mind yet.
+                if (parent / DEFAULT_NAME).is_dir() or (parent / PROJECT_FILE).is_file():
+                    return cls(parent / DEFAULT_NAME, named=False)
+                if git.is_root(parent):
+                    break
         return cls(here / DEFAULT_NAME, named=False)
 
     def records(self, kind: Kind) -> Path:
@@ -88,9 +95,12 @@ class MindFolder:
 
     def check_links(self) -> None:
         """Refuses a link that would lead a command out of the project. Call it before touching the mind's files."""
-        for path in (self.path, self.project / PROJECT_FILE, self.project / LOCK_FILE, self.memory, self.own):
+        for path in (self.path, self.settings, self.lockfile, self.memory, self.own):
             if os.path.islink(path):
                 self._check_link(path)
+        for path in (self.settings, self.lockfile):
+            if os.path.islink(path) and real(path).name != path.name:
+                raise InputError(f"{path} is a symlink to a file of another name.", "Put the file itself in its place.")
         pending, followed = [str(self.memory), str(self.own)], set()
         while pending:
             try:
@@ -126,7 +136,7 @@ class MindFolder:
     def file_mode(self) -> int:
         """The most that a file with the mind's text may allow: only what every file of records and episodes does."""
         mode = 0o666
-        for name in (*(kind.file for kind in KINDS), "semantic.json", "episodes.jsonl", "teaching_log.jsonl"):
+        for name in (*(kind.file for kind in KINDS), FACTS_FILE, EPISODES_FILE, TEACHING_FILE):
             if (path := self.memory / name).exists():
                 mode &= path.stat().st_mode | 0o600
         closed = ~self.memory.stat().st_mode & 0o011
@@ -136,6 +146,6 @@ class MindFolder:
         """Closes what mindpack derived from the mind, whenever it was written, to those whom `mode` shuts out."""
         unread = ~mode & 0o044
         closed = unread | unread >> 1 | unread >> 2
-        for path in (self.own, self.archive, self.memory / "mutations.jsonl"):
+        for path in (self.own, self.archive, self.memory / MUTATIONS_FILE):
             if path.exists() and (now := path.stat().st_mode) & closed:
                 path.chmod(now & 0o7777 & ~closed)

@@ -19,6 +19,7 @@ from msgspec import Struct
 
 from mindpack.errors import StoreError
 from mindpack.files import (
+    decode_state,
     give_to_folders_owner,
     make_folder,
     real,
@@ -98,10 +99,7 @@ def recover(folder: MindFolder) -> None:
     with touching(journal, "recover from"):
         if not journal.exists():
             return
-        try:
-            found = msgspec.json.decode(journal.read_bytes(), type=_Journal)
-        except msgspec.DecodeError as error:
-            raise StoreError(f"{journal} is damaged: {error}.", "Check the mind's files, then delete it.") from None
+        found = decode_state(journal.read_bytes(), _Journal, journal, "Check the mind's files, then delete it.")
         for files in (_Files(journal, step) for step in found.steps):
             if not folder.holds(files.named) or files.staged.is_symlink() or files.kept.is_symlink():
                 raise StoreError(

@@ -1,5 +1,6 @@
 """Reading a mind as of one moment, and committing a plan made from it."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from mindpack import headroom
-from mindpack.collector import paused_collector
-from mindpack.errors import InputError, MindpackError, StoreError
-from mindpack.files import locked, touching
+from mindpack.errors import MindpackError, StoreError
+from mindpack.files import PathLike, decode_state, locked, touching
+from mindpack.keyring.home import find_home
 from mindpack.records.kinds import Kind, Knowledge
 from mindpack.state.changes import Change, Details
 from mindpack.state.ledger import Ledger, Release, decode_ledger
@@ -21,8 +22,6 @@ from mindpack.store.folder import MindFolder
 
 T = TypeVar("T")
 
-#: Reads the records of a pack's file that was verified when it was imported.
-Reopen = Callable[[bytes], Knowledge]
 
 _ATTEMPTS = 5
 #: The memory that a file's records take at most, for each of its bytes.
@@ -33,12 +32,12 @@ _LINES = msgspec.json.Encoder()
 class Transaction:
     """Everything read is remembered, so that the commit can tell whether another program got in between."""
 
-    def __init__(self, folder: MindFolder, now: str, reopen: Reopen) -> None:
+    def __init__(self, folder: MindFolder, now: str, home: PathLike | None) -> None:
         self.folder = folder
         self.now = now
         self.workspace = Workspace(self, now)
         self.stamps: dict[Path, journal.Stamp] = {}
-        self._reopen = reopen
+        self._home = home
         self._contents: dict[Path, bytes] = {}
         self._writes: dict[Path, bytes] = {}
         self._appends: dict[Path, bytes] = {}
@@ -75,16 +74,9 @@ class Transaction:
         self._entry = Change(0, self.now, action, summary, undo, undoes)
 
     def history(self) -> list[Change]:
-        changes = []
-        for number, line in enumerate(self.read(self.folder.history).split(b"\n"), 1):
-            try:
-                changes += [msgspec.json.decode(line, type=Change)] if line.strip() else []
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                raise InputError(
-                    f"{self.folder.history}, line {number} is damaged: {error}.",
-                    "Empty that line. Its change can then no longer be undone.",
-                ) from None
-        return changes
+        path, hint = self.folder.history, "Empty that line. Its change can then no longer be undone."
+        lines = enumerate(self.read(path).split(b"\n"), 1)
+        return [decode_state(line, Change, f"{path}, line {number}", hint) for number, line in lines if line.strip()]
 
     def rewrite_history(self, changes: Iterable[Change]) -> None:
         """A change's number is its line's, so a line that was emptied stays."""
@@ -98,10 +90,7 @@ class Transaction:
 
     def details(self, change: Change) -> Details:
         path = self.folder.details(change.number)
-        try:
-            return msgspec.json.decode(self.read(path), type=Details)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            raise StoreError(f"{path} is missing or damaged.", "Restore it to undo this change.") from None
+        return decode_state(self.read(path), Details, path, "Restore it to undo this change.")
 
     def offer_pack(self, sha256: str, data: bytes, knowledge: Knowledge) -> None:
         """Makes a verified pack available to plans. Its file is kept if the ledger comes to name it."""
@@ -124,8 +113,6 @@ class Transaction:
         return release.sha256 in self._packs or self.folder.pack(release.sha256).exists()
 
     def load_pack(self, release: Release) -> Knowledge:
-        import hashlib
-
         if release.sha256 not in self._packs:
             path = self.folder.pack(release.sha256)
             data = self.read(path)
@@ -134,7 +121,7 @@ class Transaction:
                     f"The mind's copy of {release.name} {release.version} is missing or damaged: {path}",
                     "Import that same file again to restore it.",
                 )
-            self._packs[release.sha256] = self._reopen(data)
+            self._packs[release.sha256] = _reopened(data, self._home)
         return self._packs[release.sha256]
 
     def past_releases(self) -> Iterable[Release]:
@@ -180,6 +167,14 @@ class Transaction:
                 path.unlink(missing_ok=True)
 
 
+def _reopened(data: bytes, home: PathLike | None) -> Knowledge:
+    """The records of a file that was verified when it was imported. Most changes need none, and no cryptography."""
+    from mindpack.keyring.releases import ReleaseKeys
+    from mindpack.pack.opening import Signed
+
+    return Signed(data).read_knowledge(ReleaseKeys(find_home(home)).unlock)
+
+
 @contextmanager
 def _exclusive(folder: MindFolder) -> Iterator[None]:
     with locked(folder.lock):
@@ -196,7 +191,7 @@ def transact(folder: MindFolder, begin: Callable[[], Transaction], plan: Callabl
         # A reader takes the lock only if a commit is under way or was cut short, so it can read a read-only mind.
         # A mind that mindpack never wrote to is locked only once there is a plan, so a refusal leaves no trace.
         lock = (write and folder.own.exists()) or attempts > 1 or folder.journal.exists()
-        with _exclusive(folder) if lock else nullcontext(), paused_collector():
+        with _exclusive(folder) if lock else nullcontext():
             transaction = begin()
             try:
                 result = plan(transaction)

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
 
 from mindpack import headroom
-from mindpack.errors import MindpackError, UsageError
+from mindpack.errors import MindpackError, StoreError, UsageError
 from mindpack.terminal.output import print_json, say, wants_json
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -62,11 +63,17 @@ class Command(_WithExample):
                 return super().invoke(ctx)
             except MemoryError:
                 raise headroom.exhausted() from None
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                what = f"use {error.filename}" if error.filename else "write the output"
+                raise StoreError(f"Cannot {what}: {error.strerror}.", "Check permissions and the free space.") from None
         except MindpackError as error:
             if wants_json():
-                print_json(
-                    {"error": {"code": error.code, "message": error.message, "hint": error.hint} | error.details}
-                )
+                with suppress(OSError):
+                    print_json(
+                        {"error": {"code": error.code, "message": error.message, "hint": error.hint} | error.details}
+                    )
             say(("error: ", "bad"), error.message, err=True)
             if error.hint:
                 say(("hint: ", "warn"), error.hint, err=True)

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
+from mindpack.text.display import ACTIVE, inert
+
 T = TypeVar("T")
 
 #: Text, or text and the name of its style.
@@ -21,16 +23,6 @@ _STYLES: dict[str, dict[str, Any]] = {
     "bold": {"bold": True},
     "dim": {"dim": True},
 }
-_ACTIVE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
-)
-
-
-def inert(text: str) -> str:
-    """Spells out the characters that could move the cursor, change direction or hide."""
-    if text.isascii() and text.isprintable():
-        return text
-    return _ACTIVE.sub(lambda match: f"<U+{ord(match[0]):04X}>", text.replace("\r\n", "\n"))
 
 
 def line(*parts: Part) -> str:
@@ -42,21 +34,6 @@ def line(*parts: Part) -> str:
 
 def say(*parts: Part, err: bool = False) -> None:
     click.echo(line(*parts), err=err)
-
-
-def brief(text: str, width: int = 90) -> str:
-    """The text on one line of at most this width, so that it cannot pose as a line of ours."""
-    flat = " ".join(text[: width * 4].split())
-    return flat if len(flat) <= width else f"{flat[: width - 3]}..."
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def counts(by_kind: dict[str, int]) -> str:
-    """As in "3 rules, 1 warning"."""
-    return ", ".join(count(n, plural.removesuffix("s")) for plural, n in by_kind.items() if n) or "no records"
 
 
 def table(rows: Iterable[Sequence[str]], *, indent: str = "") -> None:
@@ -81,7 +58,7 @@ def interactive() -> bool:
 def print_json(value: Any) -> None:
     data = msgspec.json.format(msgspec.json.encode(value, enc_hook=str), indent=2)
     if sys.stdout.isatty():
-        data = _ACTIVE.sub(_json_escape, data.decode()).encode()
+        data = ACTIVE.sub(_json_escape, data.decode()).encode()
     click.echo(data)
 
 

@@ -100,7 +100,7 @@ def _read(text: str) -> _Reading:
             marked += [(word, None if after_negation and not against else against) for word, against in words]
             after_negation |= negated
     numbers = {_NUMBER_WORDS.get(word, word) for word, _ in marked if word in _NUMBER_WORDS or word[0].isdigit()}
-    senses = {"!" * bool(against) + word for word, against in marked if word in _OPPOSED_WORDS}
+    senses = {f"!{word}" if against else word for word, against in marked if word in _OPPOSED_WORDS}
     subject = [(word.removesuffix("s"), against) for word, against in marked if not word[0].isdigit()]
     wanted, unwanted, unknown = (
         {word for word, against in subject if against is sense} - _NOT_SUBJECT for sense in (False, True, None)

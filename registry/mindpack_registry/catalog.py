@@ -12,9 +12,9 @@ from mindpack import names
 from mindpack.errors import LimitError, NotFoundError
 from mindpack.pack.manifest import Manifest
 from mindpack.remote import protocol
-from mindpack.remote.protocol import Licensed, PackIndex, Release, SearchHit, Statement
+from mindpack.remote.protocol import Licensed, ListedRelease, PackIndex, SearchHit, Statement
 from mindpack_registry import search
-from mindpack_registry.registry import Change
+from mindpack_registry.registry import Write
 from mindpack_registry.tables import documents, namespaces, packs, releases, statements
 
 SUCCESSION, KEY_REVOCATION, VERSION_REVOCATION = "succession", "key-revocation", "version-revocation"
@@ -112,12 +112,12 @@ def _no_pack(name: str) -> NotFoundError:
     return NotFoundError(f"This registry has no pack called {name}.", "Check the name, or search for it.")
 
 
-def reindex_namespace(change: Change, namespace: str) -> None:
+def reindex_namespace(change: Write, namespace: str) -> None:
     for name in change.connection.scalars(select(packs.c.name).where(packs.c.namespace == namespace)).all():
         reindex(change, name)
 
 
-def reindex(change: Change, name: str) -> None:
+def reindex(change: Write, name: str) -> None:
     """Brings the pack's signed index and its place in search in line with its rows."""
     connection = change.connection
     found = releases_of(connection, name)
@@ -153,7 +153,7 @@ def _index(connection: Connection, name: str, found: Sequence[Stored]) -> PackIn
         name=name,
         key=namespace_key(connection, namespace) or "",
         releases=tuple(
-            Release(
+            ListedRelease(
                 version=release.version,
                 sha256=release.sha256,
                 size=release.size,

@@ -20,7 +20,7 @@ from mindpack.records.kinds import WARNING
 from mindpack.screen.findings import check_outgoing, screen_knowledge
 from mindpack.signing.envelope import decrypt, encrypt, new_release_key
 from mindpack_registry import tables, vault
-from mindpack_registry.registry import Actor, Change, Registry
+from mindpack_registry.registry import Actor, Registry, Write
 from mindpack_registry.tables import settled, votes
 
 _NOBODY = Actor("licensee")
@@ -82,9 +82,10 @@ def settle(registry: Registry, actor: Actor, namespace: str, done: Settled) -> S
     actor.check_may_write(namespace)
     with registry.change(actor) as change:
         tally = _find(registry, change.connection, namespace)
-        for about in [{"tally": tally.name, "pattern": mark} for mark in done.ids] if tally else ():
-            if change.connection.execute(delete(votes).filter_by(**about)).rowcount:
-                change.connection.execute(insert(settled), about)
+        if tally:
+            for about in [{"tally": tally.name, "pattern": mark} for mark in done.ids]:
+                if change.connection.execute(delete(votes).filter_by(**about)).rowcount:
+                    change.connection.execute(insert(settled), about)
         change.log("settle-candidates", namespace, str(len(done.ids)))
     return done
 
@@ -102,7 +103,7 @@ def _find(registry: Registry, connection: Connection, namespace: str) -> _Tally 
     return None
 
 
-def _begin(change: Change, namespace: str) -> _Tally:
+def _begin(change: Write, namespace: str) -> _Tally:
     tally = _Tally(f"tally/{namespace}/{secrets.token_hex(8)}", new_release_key())
     vault.put(change, tally.name, tally.secret)
     return tally

@@ -5,7 +5,6 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from mindpack.collector import paused_collector
 from mindpack.errors import NotFoundError
 from mindpack.pack.diff import Difference, diff_knowledge
 from mindpack.pack.opening import Signed
@@ -26,18 +25,18 @@ _MOST_WORDS = 6
 _RECORD_BYTES, _PACK_BYTES = 300, 10_000
 
 
-class Page(Struct, Generic[T], frozen=True):
+class RecordPage(Struct, Generic[T], frozen=True):
     items: Sequence[T]
     number: int
     pages: int
     total: int
 
 
-def page_of(items: Sequence[T], number: int, size: int = PAGE_SIZE) -> Page[T]:
+def page_of(items: Sequence[T], number: int, size: int = PAGE_SIZE) -> RecordPage[T]:
     """A number past the end gives the last page."""
     pages = max(1, -(-len(items) // size))
     number = min(number, pages)
-    return Page(items[(number - 1) * size : number * size], number, pages, len(items))
+    return RecordPage(items[(number - 1) * size : number * size], number, pages, len(items))
 
 
 class Contents:
@@ -49,7 +48,7 @@ class Contents:
 
     def tables(self, release: Stored) -> list[Columns]:
         if (tables := self._cache.get(release.sha256)) is None:
-            with self._registry.unpacking(), paused_collector():
+            with self._registry.unpacking():
                 if (tables := self._cache.get(release.sha256)) is None:
                     signed = Signed(blobs.read(self._registry.blobs, release.sha256))
                     tables = signed.read_tables()

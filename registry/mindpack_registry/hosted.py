@@ -11,8 +11,9 @@ from mindpack.licensing.terms import License
 from mindpack.names import inherited_id
 from mindpack.pack.opening import Signed
 from mindpack.recall.records import WarningSearch
+from mindpack.records.confidence import UNPROVEN
 from mindpack.records.kinds import WARNING
-from mindpack.records.model import INHERITED_CONFIDENCE, Origin, Warning
+from mindpack.records.model import Origin, Warning
 from mindpack.screen.findings import screen_tables
 from mindpack_registry import blobs, catalog, licenses, limits
 from mindpack_registry.cache import Cache
@@ -67,7 +68,7 @@ class HostedQuery:
                 record,
                 warning_id=inherited_id(release.pack, record.id),
                 inherited=True,
-                confidence=INHERITED_CONFIDENCE,
+                confidence=UNPROVEN,
                 origin=replace(origin, id=record.id),
             )
             for table in tables

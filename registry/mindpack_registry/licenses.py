@@ -11,9 +11,10 @@ from mindpack.keyring.releases import grant_purpose
 from mindpack.licensing.claims import Attested
 from mindpack.licensing.proofs import Ask, KeyAsk, parse_pass
 from mindpack.licensing.requests import Installation
-from mindpack.licensing.routes import RECEIVER_TARGET, WrappedKey
+from mindpack.licensing.routes import WrappedKey
 from mindpack.licensing.terms import License, community_pack
 from mindpack.remote import protocol
+from mindpack.remote.protocol import RECEIVER_TARGET
 from mindpack.signing.envelope import wrap
 from mindpack.signing.keys import PublicKey
 from mindpack_registry import catalog, ownership, vault

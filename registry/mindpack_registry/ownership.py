@@ -9,7 +9,7 @@ from mindpack.screen.scan import scan
 from mindpack.signing.keys import PublicKey, SigningKey
 from mindpack_registry import catalog
 from mindpack_registry.catalog import KEY_REVOCATION, SUCCESSION, VERSION_REVOCATION, Stored
-from mindpack_registry.registry import OPERATOR, Actor, Change, Registry
+from mindpack_registry.registry import OPERATOR, Actor, Registry, Write
 from mindpack_registry.tables import namespaces, packs, releases, statements
 
 
@@ -30,12 +30,13 @@ def speaks_for(connection: Connection, namespace: str, key: PublicKey) -> bool:
     """Whether the key is the namespace's or has handed it on to that one, and is not revoked."""
     bound, line = catalog.namespace_key(connection, namespace), key.line
     handed = select(statements.c.signer, statements.c.subject).filter_by(namespace=namespace, kind=SUCCESSION)
-    for old, new in connection.execute(handed.order_by(statements.c.id)).all() if line != bound else ():
-        line = new if old == line else line
+    if line != bound:
+        for old, new in connection.execute(handed.order_by(statements.c.id)).all():
+            line = new if old == line else line
     return line == bound and not _is_recorded(connection, namespace, KEY_REVOCATION, key.line)
 
 
-def bind_if_new(change: Change, namespace: str, key: PublicKey) -> None:
+def bind_if_new(change: Write, namespace: str, key: PublicKey) -> None:
     if catalog.namespace_key(change.connection, namespace) is None:
         change.connection.execute(insert(namespaces), {"name": namespace, "key": key.line})
         change.log("bind", namespace, key.fingerprint)
@@ -101,7 +102,7 @@ def revoke(registry: Registry, actor: Actor, namespace: str, statement: Statemen
     return result
 
 
-def sign_revocations_again(change: Change, old_root: PublicKey, new_root: SigningKey) -> None:
+def sign_revocations_again(change: Write, old_root: PublicKey, new_root: SigningKey) -> None:
     """Clients know only the current root key, so what the old one revoked would count as a mere yank."""
     by_root = select(statements).where(statements.c.signer == old_root.line, statements.c.kind != SUCCESSION)
     rows = change.connection.execute(by_root).all()
@@ -167,7 +168,7 @@ def _bound_key(connection: Connection, namespace: str) -> str:
     raise NotFoundError(f"Nothing has been published in '{namespace}'.", "Its first publish sets its key.")
 
 
-def _set_key(change: Change, namespace: str, key: PublicKey) -> None:
+def _set_key(change: Write, namespace: str, key: PublicKey) -> None:
     change.connection.execute(update(namespaces).where(namespaces.c.name == namespace), {"key": key.line})
     catalog.reindex_namespace(change, namespace)
 
@@ -183,7 +184,7 @@ def _is_recorded(connection: Connection, namespace: str, kind: str, subject: str
     return bool(_recorded(connection, namespace, kind, subject, signer))
 
 
-def _record(change: Change, namespace: str, kind: str, subject: str, signer: PublicKey, statement: Statement) -> None:
+def _record(change: Write, namespace: str, kind: str, subject: str, signer: PublicKey, statement: Statement) -> None:
     about = {"namespace": namespace, "kind": kind, "subject": subject, "signer": signer.line}
     change.connection.execute(
         insert(statements), about | {"payload": statement.payload, "signature": statement.signature}

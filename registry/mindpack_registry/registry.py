@@ -41,7 +41,7 @@ class Actor(Struct, frozen=True):
 OPERATOR = Actor("operator")
 
 
-class Change:
+class Write:
     """One write transaction: rows, signed metadata and audit entries land together or not at all."""
 
     def __init__(self, connection: Connection, keys: OnlineKeys, actor: Actor, now: datetime) -> None:
@@ -98,9 +98,9 @@ class Registry:
             return read_document(connection, path)
 
     @contextmanager
-    def change(self, actor: Actor) -> Iterator[Change]:
+    def change(self, actor: Actor) -> Iterator[Write]:
         with self.database.write() as connection:
-            change = Change(connection, self.online_keys, actor, self.clock())
+            change = Write(connection, self.online_keys, actor, self.clock())
             yield change
             change.repository.commit()
 

@@ -16,7 +16,7 @@ from mindpack.clock import timestamp
 from mindpack.errors import NotFoundError
 from mindpack.remote.protocol import AuthenticationError
 from mindpack_registry import limits
-from mindpack_registry.registry import OPERATOR, Change, Registry
+from mindpack_registry.registry import OPERATOR, Registry, Write
 from mindpack_registry.tables import tokens
 
 _TOKEN = re.compile(r"mpr_([0-9a-f]{10})_[0-9a-f]{64}")
@@ -54,7 +54,7 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def issue(change: Change, namespace: str | None, *, days: int = limits.TOKEN_DAYS, label: str = "") -> Issued:
+def issue(change: Write, namespace: str | None, *, days: int = limits.TOKEN_DAYS, label: str = "") -> Issued:
     """A token that reads everything, and writes to `namespace` if there is one."""
     if namespace is not None:
         names.check_namespace(namespace)

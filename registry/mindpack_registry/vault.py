@@ -5,19 +5,19 @@ from sqlalchemy import Connection, delete, insert, select
 
 from mindpack.errors import LicenseError
 from mindpack.keyring.releases import grant_purpose
-from mindpack.licensing.routes import RECEIVER_TARGET, Receiver
+from mindpack.remote.protocol import RECEIVER_TARGET, Receiver
 from mindpack.signing.envelope import unwrap, wrap
 from mindpack_registry.keys import OnlineKeys
-from mindpack_registry.registry import Change
+from mindpack_registry.registry import Write
 from mindpack_registry.tables import secrets
 
 
-def announce(change: Change) -> None:
+def announce(change: Write) -> None:
     """Names the key that publishers wrap for in a TUF target, so that it has the registry's signature."""
     change.repository.put_target(RECEIVER_TARGET, msgspec.json.encode(Receiver(receiver_of(change))))
 
 
-def receiver_of(change: Change) -> bytes:
+def receiver_of(change: Write) -> bytes:
     return change.repository.online_signer().receiving_key.public_key().public_bytes_raw()
 
 
@@ -34,7 +34,7 @@ def take_delivery(keys: OnlineKeys, payload_sha256: str, wrapped: bytes) -> byte
     )
 
 
-def put(change: Change, name: str, secret: bytes) -> None:
+def put(change: Write, name: str, secret: bytes) -> None:
     receiver = receiver_of(change)
     change.connection.execute(delete(secrets).where(secrets.c.name == name))
     row = {"name": name, "receiver": receiver, "wrapped": wrap(secret, receiver, _purpose(name))}
@@ -48,7 +48,7 @@ def get(connection: Connection, keys: OnlineKeys, name: str) -> bytes | None:
     return unwrap(row.wrapped, key, _purpose(name)) if row and key else None
 
 
-def follow_online_key(change: Change, keys: OnlineKeys) -> None:
+def follow_online_key(change: Write, keys: OnlineKeys) -> None:
     """Wraps every secret for the current key. One whose old key is missing stays as it is, in case that turns up."""
     announce(change)
     for name in change.connection.scalars(

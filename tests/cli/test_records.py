@@ -1,8 +1,7 @@
 import subprocess
 
 import mindpack
-from mindpack.cli import conflicts as settling
-from mindpack.cli import records
+from mindpack.cli import conflicts, records
 from tests.support import rule, stored
 
 
@@ -58,7 +57,7 @@ def test_resolve_asks_about_each_record_on_a_terminal(cli, make_mind, make_pack,
     topics = ["squash commits", "retry writes", "mock databases"]
     mind = make_mind(rules=[rule(f"L{n}", f"Never {topic}") for n, topic in enumerate(topics)])
     mind.import_pack(make_pack(rules=[rule(f"G{n}", f"Always {topic}") for n, topic in enumerate(topics)]))
-    monkeypatch.setattr(settling, "interactive", lambda: True)
+    monkeypatch.setattr(conflicts, "interactive", lambda: True)
     cli("resolve", "--mind", mind.path, input="p\nl\ns\n")
     assert list(stored(mind)) == ["L1", "L2", "acme/rules:G0"]
     assert [held.id for held in mind.conflicts()] == ["acme/rules:G2"]

@@ -105,3 +105,9 @@ def test_the_shell_completes_commands_and_choices():
     assert complete("mindpack exp") == ["export"]
     assert complete("mindpack import x --strategy keep") == ["keep-local", "keep-both"]
     assert "complete -o nosort" in run("mindpack", _MINDPACK_COMPLETE="bash_source")
+
+
+def test_the_architecture_page_leads_from_every_command_to_code_that_exists():
+    page = (DOCS / "architecture.md").read_text("utf-8")
+    assert [path for path in COMMANDS if re.fullmatch(r"mindpack \S+", path) and f"`{path[9:]}`" not in page] == []
+    assert [name for name in re.findall(r"`([\w/]+\.py)`", page) if not (ROOT / "mindpack" / name).exists()] == []

@@ -7,7 +7,7 @@ from mindpack.hosts.extracting import extract
 from mindpack.hosts.skills import metadata_of
 from mindpack.keyring.trust import TrustStore
 from mindpack.keyring.waivers import load_waivers, remember_waivers
-from mindpack.project.settings import Source, Wanted, edit_settings, read_settings
+from mindpack.project.settings import RegistryEntry, Wanted, edit_settings, read_settings
 from mindpack.signing.allowed_signers import parse
 from tests.support import derived_key
 
@@ -48,7 +48,7 @@ def test_a_signers_line_that_would_be_misread_is_named(start):
 def test_an_edit_that_would_spoil_the_settings_is_refused():
     data = b'packs."a/b".version = "1"\nregistries.team.url = "u"\npacks."c/d" = "2"\nregistries.team.root = "r"'
     with pytest.raises(InputError, match="cannot be edited safely"):
-        edit_settings(data, packs={"e/f": Wanted()}, registries={"new": Source("u", "r")})
+        edit_settings(data, packs={"e/f": Wanted()}, registries={"new": RegistryEntry("u", "r")})
 
 
 def test_a_number_too_long_for_python_is_bad_input():

@@ -4,7 +4,6 @@ import pytest
 
 from mindpack import Mind
 from mindpack.errors import ConflictError, InputError, LimitError, ScreeningError
-from mindpack.hosts.sync import refresh
 from mindpack.merge.imports import withdraw
 from tests.support import doubt, procedure, rule, snapshot, warning
 
@@ -46,13 +45,11 @@ def all_text(mind):
 
 
 def revoke(mind):
-    mind._change(lambda transaction: withdraw(transaction, "acme/rules", revoked=True))
-    return refresh(mind)
+    return mind._context.change(lambda transaction: withdraw(transaction, "acme/rules", revoked=True))[1]
 
 
 def remove(mind):
-    mind._change(lambda transaction: withdraw(transaction, "acme/rules"))
-    return refresh(mind)
+    return mind._context.change(lambda transaction: withdraw(transaction, "acme/rules"))[1]
 
 
 def edit(path, old, new):
@@ -89,7 +86,7 @@ def test_text_after_the_block_stays(mind, root):
     sync(mind, "agents-md")
     edit(root / "AGENTS.md", "<!-- mindpack:end -->\n", "<!-- mindpack:end -->\nOurs \r\n")
     mind.edit("G001", statement="Keep money in decimals.")
-    refresh(mind)
+    mind.consolidate("skill_update")
     assert "decimals" in all_text(mind)
     assert (root / "AGENTS.md").read_bytes().endswith(b"-->\nOurs \r\n")
 
@@ -232,7 +229,7 @@ def test_a_secret_stops_a_sync_and_is_skipped_by_a_refresh(mind, make_pack):
     with pytest.raises(ScreeningError) as refusal:
         sync(mind)
     mind.import_pack(make_pack("acme/more", rules=[rule("G1", "Lint before pushing")]))
-    assert any("G002" in note for note in refresh(mind))
+    assert any("G002" in note for note in mind.consolidate("skill_update").notes)
     assert "Lint before pushing" in all_text(mind)
     assert "Log in" not in all_text(mind) + Mind(mind.path).capsule().text
     sync(mind, redact=True)

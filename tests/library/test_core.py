@@ -5,7 +5,7 @@ import pytest
 
 import mindpack
 from mindpack import Mind
-from mindpack.library.query import CORE_FOLDER, LIBRARY_NAME, _core_pack
+from mindpack.library.install import CORE_FOLDER, LIBRARY_NAME, _core_pack
 from mindpack.records.kinds import WARNING
 from mindpack.source.build import read_source
 from tests.support import snapshot, stored

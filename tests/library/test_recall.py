@@ -5,7 +5,7 @@ import pytest
 import mindpack
 from mindpack import Mind
 from mindpack.library.build.build import build_library
-from mindpack.library.query import LIBRARY_NAME
+from mindpack.library.install import LIBRARY_NAME
 from tests.library.data import lines, osv, save
 from tests.support import warning
 

@@ -5,8 +5,7 @@ from sqlalchemy import select
 
 from mindpack.cli import licensee as commands
 from mindpack.errors import LicenseError, UsageError
-from mindpack.licensing import community
-from mindpack.licensing import routes as licensed
+from mindpack.licensing import community, routes
 from mindpack.licensing import vendor as vending
 from mindpack.licensing.proofs import Offer
 from mindpack_registry import tables, upkeep
@@ -88,7 +87,7 @@ def test_nothing_stored_names_or_links_a_contributor(market):
     log = upkeep.read_log(market.server.registry, 100)
     customer.giving.contribute(confirm=True)
     bad = market.signed(customer, Offer, license=customer.license.id, patterns=({"title": "x", "confidence": 1},))
-    assert market.post(licensed.CONTRIBUTIONS_PATH, bad, market.token).status_code == 400
+    assert market.post(routes.CONTRIBUTIONS_PATH, bad, market.token).status_code == 400
     assert upkeep.read_log(market.server.registry, 100) == log
     one, two = votes(market)
     assert set(one) & set(two) == {one.tally}
@@ -98,7 +97,7 @@ def test_nothing_stored_names_or_links_a_contributor(market):
 
 def test_only_the_vendor_sees_candidates(any_market):
     tokens = (None, any_market.server.token(), any_market.server.token("rival"), any_market.token)
-    answers = [any_market.server.request("GET", licensed.candidates_path("acme"), token) for token in tokens]
+    answers = [any_market.server.request("GET", routes.candidates_path("acme"), token) for token in tokens]
     assert [answer.status_code for answer in answers] == [401, 403, 403, 200]
 
 
@@ -130,7 +129,7 @@ def test_both_ends_screen_a_contribution(market):
     unscreened = market.signed(
         customer, Offer, license=customer.license.id, patterns=({"title": private["description"]},)
     )
-    assert market.post(licensed.CONTRIBUTIONS_PATH, unscreened).status_code == 422
+    assert market.post(routes.CONTRIBUTIONS_PATH, unscreened).status_code == 422
     assert not votes(market)
     assert "dana" not in customer("contribute", "--redact", "--yes").stdout
     assert len(votes(market)) == 1

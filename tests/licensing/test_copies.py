@@ -8,10 +8,10 @@ import msgspec
 import pytest
 
 from mindpack.keyring.keys import Keys
-from mindpack.licensing import proofs
-from mindpack.licensing import routes as licensed
+from mindpack.licensing import proofs, routes
 from mindpack.licensing import vendor as vending
 from mindpack.licensing.claims import attest
+from mindpack.licensing.requests import Installation
 from mindpack.licensing.store import Licenses
 from mindpack.pack.opening import Signed
 from mindpack.remote import protocol
@@ -67,10 +67,10 @@ def test_a_copied_pack_licence_or_grant_is_useless(market, pack, buyer, other):
 def test_the_registry_wants_proof_of_the_installations_key(market, pack, buyer, other):
     mine = {"license": buyer.license.id}
     asks = {
-        licensed.STANDING_PATH: (proofs.StandingAsk, mine),
-        licensed.KEYS_PATH: (proofs.KeyAsk, mine | {"sha256": Signed(pack.read_bytes()).sha256}),
-        licensed.QUERY_PATH: (proofs.QueryAsk, mine | {"text": "payments", "limit": 5, "filters": {}}),
-        licensed.CONTRIBUTIONS_PATH: (proofs.Offer, mine | {"patterns": ({"title": "A pattern"},)}),
+        routes.STANDING_PATH: (proofs.StandingAsk, mine),
+        routes.KEYS_PATH: (proofs.KeyAsk, mine | {"sha256": Signed(pack.read_bytes()).sha256}),
+        routes.QUERY_PATH: (proofs.QueryAsk, mine | {"text": "payments", "limit": 5, "filters": {}}),
+        routes.CONTRIBUTIONS_PATH: (proofs.Offer, mine | {"patterns": ({"title": "A pattern"},)}),
     }
     for path, (kind, fields) in asks.items():
         good = market.signed(buyer, kind, **fields)
@@ -104,7 +104,7 @@ def test_a_pass_reads_its_own_packs_and_nothing_else(market, pack, buyer, other)
 
 def test_only_the_namespaces_key_and_token_register_a_licence(market, buyer):
     claim = Licenses.issued(market.vendor.home).get(buyer.license.id).claim
-    better, path = msgspec.structs.replace(claim, tier="enterprise", revision=2), licensed.licenses_path("acme")
+    better, path = msgspec.structs.replace(claim, tier="enterprise", revision=2), routes.licenses_path("acme")
     assert market.post(path, attest(better, derived_key("forger")), market.token).status_code == 403
     assert market.post(path, attest(better, PUBLISHER)).status_code == 401
     assert market.post(path, attest(better, PUBLISHER), market.server.token("rival")).status_code == 403
@@ -177,7 +177,7 @@ def test_a_mirror_serves_the_ciphertext_and_the_registry_the_key(market, pack, b
 
 
 def test_installations_come_and_go_by_renewal(market, buyer, other):
-    gone = buyer.keys.installation().id
+    gone = Installation.of(buyer.keys).id
     renewed = market.vendor("license", "renew", "buyer", "--add", other.request, "--remove", gone, "--json").json
     assert renewed["end"] == buyer.license.end
     other("license", "activate", renewed["path"])

@@ -8,7 +8,6 @@ import pytest
 from sqlalchemy import select
 
 from mindpack.keyring.releases import ReleaseKeys, grant_purpose
-from mindpack.licensing import routes as licensed
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.pack.opening import Signed
@@ -43,7 +42,7 @@ def upload(market, version, **records):
     manifest, data = seal(About(PACK, version), codec.to_columns(knowledge), PUBLISHER, market.clock(), key)
     with market.server.registry.change(OPERATOR) as change:
         wrapped = wrap(key, vault.receiver_of(change), grant_purpose(manifest.payload.sha256))
-    form = {"files": {protocol.PACK_FIELD: data}, "data": {licensed.KEY_FIELD: wrapped.hex()}}
+    form = {"files": {protocol.PACK_FIELD: data}, "data": {protocol.KEY_FIELD: wrapped.hex()}}
     return market.server.request("POST", protocol.PUBLISH_PATH, market.token, **form)
 
 

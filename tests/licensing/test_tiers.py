@@ -6,7 +6,7 @@ import mindpack
 from mindpack.errors import LicenseError
 from mindpack.keyring.keys import Keys
 from mindpack.licensing import licensee as licensing
-from mindpack.licensing import routes as licensed
+from mindpack.licensing import routes
 from mindpack.licensing import vendor as vending
 from mindpack.licensing.proofs import KeyAsk, QueryAsk
 from mindpack.pack.opening import Signed
@@ -18,12 +18,12 @@ from tests.support import derived_key, warning
 
 def keys_granted(market, machine, digests):
     asks = {v: market.signed(machine, KeyAsk, license=machine.license.id, sha256=d) for v, d in digests.items()}
-    return [version for version, ask in asks.items() if market.post(licensed.KEYS_PATH, ask).status_code == 200]
+    return [version for version, ask in asks.items() if market.post(routes.KEYS_PATH, ask).status_code == 200]
 
 
 def answers(market, machine):
     ask = market.signed(machine, QueryAsk, license=machine.license.id, text="retrying a payment", limit=5, filters={})
-    return market.post(licensed.QUERY_PATH, ask).status_code == 200
+    return market.post(routes.QUERY_PATH, ask).status_code == 200
 
 
 def test_each_tier_through_six_monthly_releases(market):
@@ -107,7 +107,7 @@ def test_the_old_file_does_not_undo_a_cancellation(any_market):
     assert customer.activate(customer.license).license.state == "cancelled"
     shutil.rmtree(customer.home / "licenses")
     assert customer.activate(customer.license).license.state == "active"
-    assert market.post(licensed.licenses_path("acme"), first, market.token).status_code == 409
+    assert market.post(routes.licenses_path("acme"), first, market.token).status_code == 409
     assert not answers(market, customer)
     assert "cancelled" in customer.refused("license", "query", "payments")
     assert "final" in market.vendor("license", "renew", "gone", code=3).stderr

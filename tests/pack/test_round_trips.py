@@ -39,7 +39,11 @@ knowledge = st.fixed_dictionaries(
 @given(knowledge)
 def test_any_knowledge_survives_the_payload_and_the_source_form(records):
     payload = codec.encode(codec.to_columns(records))
-    tables = codec.decode(payload, {kind.plural: len(found) for kind, found in records.items()})
+    tables = codec.decode(
+        payload,
+        {kind.plural: len(found) for kind, found in records.items()},
+        codec.format_for(codec.to_columns(records)),
+    )
     assert {table.kind: table.records for table in tables} == records
     about = About("acme/x", "1.0", 'two\n"lines"', "acme", "", ("a", "b"))
     assert parse_source(render_source(about, records), "src") == (about, records)

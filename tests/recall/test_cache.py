@@ -8,8 +8,8 @@ import pytest
 
 from mindpack import Mind
 from mindpack.errors import InputError
-from mindpack.recall.index import Index
-from mindpack.state.layout import Layout
+from mindpack.recall.index import IndexWriter
+from mindpack.state.layout import JsonLayout
 from tests.support import rule, warning, write_mind
 
 
@@ -22,14 +22,14 @@ def path(tmp_path):
 @pytest.fixture
 def indexed(monkeypatch):
     """The keys of the documents that are indexed from now on."""
-    keys, update = [], Index.update
+    keys, update = [], IndexWriter.update
 
     def watched(self, remove, add):
         add = list(add)
         keys.extend(document.key for document in add)
         update(self, remove, add)
 
-    monkeypatch.setattr(Index, "update", watched)
+    monkeypatch.setattr(IndexWriter, "update", watched)
     return keys
 
 
@@ -43,7 +43,7 @@ def episode(task_id, summary):
 
 def test_a_new_process_parses_no_record_file(path, monkeypatch):
     assert ids(Mind(path), "topic7") == ["G7"]
-    monkeypatch.setattr(Layout, "__init__", lambda *_: pytest.fail("a file was parsed"))
+    monkeypatch.setattr(JsonLayout, "__init__", lambda *_: pytest.fail("a file was parsed"))
     assert ids(Mind(path), "topic7") == ["G7"]
 
 
@@ -51,11 +51,11 @@ def test_a_reflection_indexes_only_what_it_changed(path, indexed):
     mind = Mind(path)
     mind.reflect(8, task_id="first")
     mind.recall("topic7")
-    mind._index.warning_search()
+    mind.failure_modes("anything")
     indexed.clear()
     mind.reflect(8, used=["G7", "W1"], task_id="second")
     assert mind.recall("topic7")[0].confidence == 0.95
-    mind._index.warning_search()
+    mind.failure_modes("anything")
     assert sorted(indexed) == ["G7", "W1", "second"]
 
 

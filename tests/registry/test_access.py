@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from mindpack.licensing import routes as licensed
+from mindpack.licensing import routes
 from mindpack.remote import protocol
 from mindpack_registry import limits
 from mindpack_registry.settings import Policy
@@ -31,7 +31,7 @@ def test_a_private_registry_opens_only_its_health_and_its_sign_in_form(private):
     asked += [(method, path) for method in ("GET", "HEAD") for path in (*files, "/packs/acme/none", "/files/x", "/x")]
     answers = {(method, path): private.request(method, path) for method, path in asked}
     opened = {path for (_, path), response in answers.items() if response.status_code != 401}
-    signed = {licensed.STANDING_PATH, licensed.KEYS_PATH, licensed.QUERY_PATH, licensed.CONTRIBUTIONS_PATH}
+    signed = {routes.STANDING_PATH, routes.KEYS_PATH, routes.QUERY_PATH, routes.CONTRIBUTIONS_PATH}
     assert opened - signed == {"/healthz", "/signin", "/signout", "/static/style.css"}
     assert {answers["POST", path].status_code for path in signed} == {400}, "these want a licensee's signature instead"
     assert not any("small" in response.text or private.fingerprint in response.text for response in answers.values())

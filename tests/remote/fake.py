@@ -62,7 +62,7 @@ class Fake(http.server.ThreadingHTTPServer):
         signed, digest = Signed(data), hashlib.sha256(data).hexdigest()
         name, version = name or signed.manifest.name, version or signed.manifest.version
         key = signer.public.line if signer else signed.signer.line
-        release = protocol.Release(version=version, sha256=digest, size=len(data), signer=key, published="2027")
+        release = protocol.ListedRelease(version=version, sha256=digest, size=len(data), signer=key, published="2027")
         index = self.indexes.setdefault(name, protocol.PackIndex(name=name, key=key, releases=()))
         self.files[protocol.file_path(digest)] = data
         self.edit(name, key=key, releases=(*(old for old in index.releases if old.version != version), release))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mindpack.errors import InputError
 from mindpack.project.lockfile import Lock, Locked, Pin, read_lock, render_lock
-from mindpack.project.settings import Settings, Source, Sync, Wanted, edit_settings, read_settings
+from mindpack.project.settings import RegistryEntry, Settings, Sync, Wanted, edit_settings, read_settings
 from tests.support import derived_key
 
 KEY, ROOT = derived_key("publisher").public.line, "sha256:" + "a" * 64
@@ -24,7 +24,7 @@ root = "sha256:0"
 names = st.sampled_from(["acme/rules", "acme/more", "b/c"])
 ranges = st.sampled_from(["*", ">=1", "~= 1.2", "==1.*"])
 scopes = st.sampled_from([(), ("rules",), ("rules", "doubts")])
-sources = st.builds(Source, st.text(st.characters(codec="utf-8"), max_size=8), st.just(ROOT))
+sources = st.builds(RegistryEntry, st.text(st.characters(codec="utf-8"), max_size=8), st.just(ROOT))
 edits = st.fixed_dictionaries(
     {
         "packs": st.dictionaries(names, st.none() | st.builds(Wanted, ranges, scopes)),

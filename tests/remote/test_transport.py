@@ -16,7 +16,8 @@ from mindpack.errors import MindpackError, TrustError, UsageError
 from mindpack.remote import connection as client
 from mindpack.remote import protocol
 from mindpack.remote.connection import Connection
-from mindpack.remote.http import UnreachableError, proxy_for
+from mindpack.remote.http import proxy_for
+from mindpack.remote.protocol import UnreachableError
 from mindpack.remote.urls import base_url
 from tests.registry.harness import sealed
 from tests.remote.fake import faking

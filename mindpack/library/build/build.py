@@ -1,31 +1,32 @@
 """Building the full failure-mode library: the curated core, and patterns derived from public data."""
 
-import os
 import time
-import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from mindpack.clock import Clock, system_clock
 from mindpack.errors import InputError
-from mindpack.files import PathLike, read_text
+from mindpack.files import PathLike
 from mindpack.keyring.home import find_home
 from mindpack.keyring.keys import Keys
-from mindpack.library.query import CORE_FOLDER, LIBRARY_NAME
+from mindpack.library.build.credits import credits_for
+from mindpack.library.build.download import Downloader, Publishers
+from mindpack.library.build.patterns import derive
+from mindpack.library.build.sources import DataSource, Progress, Reading
+from mindpack.library.build.weaknesses import Catalogue, Weakness, described
+from mindpack.library.build.wording import unflagged
+from mindpack.library.install import CORE_FOLDER, LIBRARY_NAME
 from mindpack.packing.write import Sealing, Written, write_pack
 from mindpack.records.kinds import WARNING
+from mindpack.several import Several, several
 from mindpack.source.build import read_source
+from mindpack.text.toml import parse_toml
 
-if TYPE_CHECKING:
-    from mindpack.library.build.download import Publishers
-    from mindpack.library.build.sources import Progress, Source
-    from mindpack.library.build.weaknesses import Weakness
-
-Paths = PathLike | Iterable[PathLike]
+Paths = Several[PathLike]
 
 
 class LibraryBuilt(Written, frozen=True, kw_only=True):
@@ -34,7 +35,7 @@ class LibraryBuilt(Written, frozen=True, kw_only=True):
     derived: int
     #: How many advisories the derived patterns rest on.
     advisories: int
-    sources: "list[Source]"
+    sources: "list[DataSource]"
     #: How many source records each reason left out.
     skipped: dict[str, int]
     malformed_count: int
@@ -59,13 +60,6 @@ def build_library(
 ) -> LibraryBuilt:
     """Makes a signed pack. `download` fetches each kind of source for which no path is given."""
     from tempfile import TemporaryDirectory
-
-    from mindpack.library.build.credits import credits_for
-    from mindpack.library.build.download import Downloader, Publishers
-    from mindpack.library.build.patterns import derive
-    from mindpack.library.build.sources import Reading
-    from mindpack.library.build.weaknesses import Catalogue, described
-    from mindpack.library.build.wording import unflagged
 
     about, core = read_source(CORE_FOLDER)
     about = replace(about, name=name, version=version, label="").checked()
@@ -122,11 +116,9 @@ def build_library(
 
 
 def _paths(given: Paths) -> list[Path]:
-    return [Path(path).expanduser() for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+    return [Path(path).expanduser() for path in (several(given))]
 
 
 def _own_classes() -> "dict[int, Weakness]":
-    from mindpack.library.build.weaknesses import Weakness
-
-    tables = tomllib.loads(read_text(Path(__file__).with_name("classes.toml")))
+    tables = parse_toml(Path(__file__).with_name("classes.toml").read_bytes(), "classes.toml")
     return msgspec.convert(tables, dict[int, Weakness], str_keys=True)

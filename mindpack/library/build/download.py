@@ -17,7 +17,8 @@ from mindpack.files import touching
 from mindpack.library.build.sources import Progress
 from mindpack.library.stacks import language_of_ecosystem
 from mindpack.limits import MIB
-from mindpack.remote.http import PASSING, Client, TryAgainError, UnreachableError
+from mindpack.remote.http import PASSING, Client, TryAgainError
+from mindpack.remote.protocol import UnreachableError
 
 DOWNLOAD_BYTES = 2048 * MIB
 PAGE_BYTES = 256 * MIB

@@ -57,9 +57,10 @@ def _search_lines(advisories: Sequence[Advisory], groups: Mapping[_Key, object])
     """Each advisory is filed under the narrowest pattern of each of its classes, so that it votes once for each."""
     lines: dict[_Key, list[str]] = defaultdict(list)
     for advisory in advisories:
-        for number in advisory.classes if advisory.terms else ():
-            keys = ((number, stack) for stack in (advisory.framework or advisory.language, advisory.language, ""))
-            lines[next(key for key in keys if key in groups)].append(advisory.terms)
+        if advisory.terms:
+            for number in advisory.classes:
+                keys = ((number, stack) for stack in (advisory.framework or advisory.language, advisory.language, ""))
+                lines[next(key for key in keys if key in groups)].append(advisory.terms)
     # Every pattern keeps the same share, its newest, so that common classes still get more votes.
     share = SEARCH_LINES / max(SEARCH_LINES, sum(map(len, lines.values())))
     for key, texts in lines.items():

@@ -28,7 +28,7 @@ _EXPECTED = {
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
-class Source(Struct, frozen=True):
+class DataSource(Struct, frozen=True):
     #: "cwe", "osv" or "nvd".
     kind: str
     path: str
@@ -41,7 +41,7 @@ class Reading:
 
     def __init__(self, progress: Progress) -> None:
         self.collection = Collection()
-        self.sources: list[Source] = []
+        self.sources: list[DataSource] = []
         self.malformed: list[str] = []
         self.malformed_count = 0
         self._progress = progress
@@ -53,7 +53,7 @@ class Reading:
             raise InputError(f"{title} holds no XML.{why}", "--cwe takes MITRE's catalogue, zipped, gzipped or plain.")
         for problem in found[0].malformed:
             self._note(problem)
-        self.sources.append(Source("cwe", title, len(found[0].classes)))
+        self.sources.append(DataSource("cwe", title, len(found[0].classes)))
         return found[0]
 
     def advisories(self, kind: str, path: Path, title: str) -> None:
@@ -72,7 +72,7 @@ class Reading:
             found = ", ".join(f"{reason}: {number:,}" for reason, number in tally.items()) or "no records"
             first = "".join(f"\n  {problem}" for problem in self.malformed[named : named + 3])
             raise InputError(f"{title} yields no advisory to learn from ({found}).{first}", _EXPECTED[kind])
-        self.sources.append(Source(kind, title, fates.total()))
+        self.sources.append(DataSource(kind, title, fates.total()))
 
     def _members(self, path: Path, title: str, suffixes: tuple[str, ...], most: int | None = None) -> Iterator[Member]:
         files = files_of(path, suffixes)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from mindpack.recall.records import LEAD_END
+from mindpack.screen.scan import scan
 
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<=[.!?])\s+(?=[A-Z\"'(])")
 _NOT_PROSE = re.compile(r"```.*?(?:```|$)|https?://\S+|^#+ .*?$", re.DOTALL | re.MULTILINE)
@@ -55,8 +56,6 @@ def telling_words(text: str) -> list[str]:
 
 def unflagged(texts: Sequence[str]) -> list[str]:
     """The texts in which screening finds nothing."""
-    from mindpack.screen.scan import scan
-
     flagged = {hit.index for hit in scan(texts)}
     return [text for at, text in enumerate(texts) if at not in flagged]
 

@@ -10,7 +10,8 @@ from mindpack.errors import UsageError
 from mindpack.keyring.manage import read_public_key
 from mindpack.remote import protocol
 from mindpack.terminal.command import command
-from mindpack.terminal.output import count, say, show, table
+from mindpack.terminal.output import say, show, table
+from mindpack.text.display import count
 from mindpack_registry import limits, ownership, tokens, upkeep
 from mindpack_registry.cli.options import data_option, load_key, opened, root_key_option
 from mindpack_registry.registry import OPERATOR

@@ -11,7 +11,8 @@ from mindpack import limits as pack_limits
 from mindpack.clock import timestamp
 from mindpack.errors import UsageError
 from mindpack.terminal.command import command
-from mindpack.terminal.output import count, say, show, table
+from mindpack.terminal.output import say, show, table
+from mindpack.text.display import count
 from mindpack_registry import copies, limits, serving, upkeep
 from mindpack_registry.cli.options import DEFAULT_DATA, FILE, FOLDER, data_option, opened
 from mindpack_registry.registry import Registry

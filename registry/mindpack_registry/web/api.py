@@ -8,10 +8,9 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from mindpack import names
 from mindpack.errors import InputError, LimitError, MindpackError, UsageError
-from mindpack.licensing.routes import KEY_FIELD
 from mindpack.limits import MIB
 from mindpack.remote import protocol
-from mindpack.remote.protocol import Statement
+from mindpack.remote.protocol import KEY_FIELD, Statement
 from mindpack_registry import catalog, limits, ownership, publishing, search, upkeep
 from mindpack_registry.web.service import actor, json_response, problem_of, service
 

@@ -11,7 +11,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from mindpack.errors import MindpackError
 from mindpack.remote import protocol
-from mindpack.terminal.output import brief, inert
+from mindpack.text.display import brief, inert
 from mindpack_registry import limits
 from mindpack_registry.database import UnavailableError
 from mindpack_registry.registry import Registry
@@ -118,5 +118,5 @@ def _refuse(error: MindpackError) -> Response:
 
 def _refuse_http(error: HTTPException) -> Response:
     status = error.code or 500
-    problem = protocol.Problem(_HTTP_CODES.get(status, "bad-input"), error.description or error.name)
+    problem = protocol.Refusal(_HTTP_CODES.get(status, "bad-input"), error.description or error.name)
     return json_response(protocol.ErrorBody(problem), status) if _wants_json() else pages.error_page(problem, status)

@@ -6,8 +6,7 @@ from typing import Any
 import msgspec
 from flask import Blueprint, Response, current_app
 
-from mindpack.licensing import proofs
-from mindpack.licensing import routes as licensed
+from mindpack.licensing import proofs, routes
 from mindpack.licensing.claims import Attested
 from mindpack.licensing.terms import License
 from mindpack.remote import protocol
@@ -27,12 +26,12 @@ TYPES: dict[str, tuple[type | None, type]] = {
     "revoke": (protocol.Statement, protocol.Changed),
     "hand_on": (protocol.Statement, protocol.Changed),
     "register_license": (Attested[License], Attested[License]),
-    "candidates": (None, licensed.Candidates),
-    "settle": (licensed.Settled, licensed.Settled),
+    "candidates": (None, routes.Candidates),
+    "settle": (routes.Settled, routes.Settled),
     "standing": (Attested[proofs.StandingAsk], Attested[License]),
-    "release_key": (Attested[proofs.KeyAsk], licensed.WrappedKey),
-    "query": (Attested[proofs.QueryAsk], licensed.Answer),
-    "contribute": (Attested[proofs.Offer], licensed.Received),
+    "release_key": (Attested[proofs.KeyAsk], routes.WrappedKey),
+    "query": (Attested[proofs.QueryAsk], routes.Answer),
+    "contribute": (Attested[proofs.Offer], routes.Received),
 }
 _QUERIES = {
     "find": {
@@ -48,7 +47,7 @@ _PUBLISH_FORM = {
         protocol.PACK_FIELD: {"type": "string", "contentMediaType": "application/octet-stream"},
         protocol.FREE_FIELD: {"type": "string", "description": '"true" lets a plain release follow a licensed one.'},
         protocol.ALLOW_FIELD: {"type": "string", "description": "Ids of waived screening findings, comma-separated."},
-        licensed.KEY_FIELD: {"type": "string", "description": "For a licensed pack: its wrapped key, in hex."},
+        protocol.KEY_FIELD: {"type": "string", "description": "For a licensed pack: its wrapped key, in hex."},
     },
 }
 _SCHEMAS = "#/components/schemas/"

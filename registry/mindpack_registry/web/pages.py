@@ -13,7 +13,7 @@ from mindpack import names
 from mindpack.errors import NotFoundError, UsageError
 from mindpack.pack.manifest import Manifest
 from mindpack.records.kinds import kind_named, kinds_named
-from mindpack.remote.protocol import AuthenticationError, ForbiddenError, Problem
+from mindpack.remote.protocol import AuthenticationError, ForbiddenError, Refusal
 from mindpack_registry import catalog, search, tokens
 from mindpack_registry.catalog import Stored
 from mindpack_registry.contents import page_of
@@ -28,7 +28,7 @@ _LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
 pages = Blueprint("pages", __name__)
 
 
-class Shown(Struct, frozen=True):
+class Viewed(Struct, frozen=True):
     """A pack, seen at one of its releases."""
 
     name: str
@@ -48,7 +48,7 @@ class Shown(Struct, frozen=True):
         return url_for(f"pages.{view}", namespace=namespace, name=name, **values)
 
 
-def _shown(namespace: str, name: str, version: str | None = None) -> Shown:
+def _shown(namespace: str, name: str, version: str | None = None) -> Viewed:
     with service().registry.database.read() as connection:
         try:
             name = names.check_name(f"{namespace}/{name}")
@@ -60,7 +60,7 @@ def _shown(namespace: str, name: str, version: str | None = None) -> Shown:
         release = next((release for release in releases if release.normal == normal), None)
         if release is None:
             raise catalog.no_release(name, version or "")
-        return Shown(name, release, catalog.manifest_of(connection, release), releases, latest)
+        return Viewed(name, release, catalog.manifest_of(connection, release), releases, latest)
 
 
 @pages.app_context_processor
@@ -191,7 +191,7 @@ def _sign_in_form(target: str, refusal: str, status: int) -> Response:
     return make_response(render_template("signin.html", target=target, refusal=refusal), status)
 
 
-def error_page(problem: Problem, status: int) -> Response:
+def error_page(problem: Refusal, status: int) -> Response:
     if status == 401:
         query = f"?{quote(request.query_string, safe='%=&+')}" if request.query_string else ""
         refusal = problem.message if service().cookie in request.cookies else ""

@@ -11,7 +11,7 @@ from flask import Response, current_app, g, request
 from werkzeug.http import parse_cookie
 
 from mindpack.errors import MindpackError
-from mindpack.remote.protocol import AuthenticationError, BusyError, ErrorBody, Problem
+from mindpack.remote.protocol import AuthenticationError, BusyError, ErrorBody, Refusal
 from mindpack_registry import tokens
 from mindpack_registry.contents import Contents
 from mindpack_registry.hosted import HostedQuery
@@ -108,13 +108,13 @@ def status_of(error: MindpackError) -> int:
     return 429 if "retry_after" in error.details else _STATUSES.get(error.code, 400)
 
 
-def problem_of(error: MindpackError) -> Problem:
+def problem_of(error: MindpackError) -> Refusal:
     if error.code in ("unavailable", "store"):
         # The cause names the server's files and hosts, so only its own log has it.
         log.error("%s %s", error.message, error.hint)
-        return Problem(error.code, "The registry cannot reach its storage or its key.", "Its log has the cause.")
+        return Refusal(error.code, "The registry cannot reach its storage or its key.", "Its log has the cause.")
     findings = msgspec.to_builtins(error.details.get("findings", [])[:_MOST_FINDINGS])
-    return Problem(error.code, error.message[:_MESSAGE_CHARS], error.hint, findings)
+    return Refusal(error.code, error.message[:_MESSAGE_CHARS], error.hint, findings)
 
 
 def with_advice(response: Response, error: MindpackError) -> Response:

@@ -17,7 +17,7 @@ from mindpack.records.kinds import kind_named, kind_of
 from mindpack.records.model import Procedure, Record
 from mindpack.records.text import field_text
 from mindpack.signing.keys import PublicKey
-from mindpack.terminal.output import count, counts, inert
+from mindpack.text.display import count, counts, inert
 
 #: Characters of one field: in a list of records, and on a record's own page.
 IN_LIST, ALONE = 2000, 200_000
@@ -39,7 +39,7 @@ class Card(Struct, frozen=True):
     severity: int | None
     chips: list[str]
     fields: list[tuple[str, str]]
-    graph: drawing.Layout | None
+    graph: drawing.Diagram | None
     #: Whether some of the record was left out.
     cut: bool
 
@@ -109,7 +109,7 @@ def card(record: Record, most: int) -> Card:
     )
 
 
-def _graph(procedure: Procedure) -> drawing.Layout | None:
+def _graph(procedure: Procedure) -> drawing.Diagram | None:
     """Only a procedure that branches is drawn, and only while a picture still helps."""
     moves = len(procedure.transitions) + sum(len(step.transitions) for step in procedure.steps)
     return drawing.layout(Graph(procedure)) if moves and moves + len(procedure.steps) <= _MOST_DRAWN else None

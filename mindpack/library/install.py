@@ -1,0 +1,62 @@
+"""Putting the curated core that ships with mindpack into a mind."""
+
+import hashlib
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mindpack.context import Context
+from mindpack.merge.imports import Imported, Incoming
+from mindpack.names import parse_version
+from mindpack.pack import codec
+from mindpack.pack.opening import Pack
+from mindpack.pack.sealing import seal
+from mindpack.signing.keys import SigningKey
+from mindpack.source.build import read_source
+from mindpack.store.transaction import Transaction
+
+LIBRARY_NAME = "mindpack/failure-modes"
+CORE_FOLDER = Path(__file__).with_name("core")
+CORE_LABEL = "shipped with mindpack"
+
+
+def install_library(context: Context, strategy: str, dry_run: bool) -> "Imported":
+    incoming = Incoming(_core_pack(), strategy=strategy)
+    version = incoming.pack.manifest.version
+
+    def plan(transaction: "Transaction") -> Imported:
+        installed = transaction.workspace.ledger.packs.get(LIBRARY_NAME)
+        if installed and parse_version(installed.release.version) > parse_version(version):
+            have = installed.release
+            return Imported(
+                name=have.name,
+                version=have.version,
+                previous=have.version,
+                origin=have.label,
+                signer=have.signer,
+                strategy=strategy,
+                findings=[],
+                notes=[f"The mind has a later version than the {version} that ships with mindpack, and keeps it."],
+            )
+        report = incoming.merge(transaction)
+        transaction.log("import", f"installed {report.name} {report.version}")
+        return report
+
+    report, notes = context.change(plan, dry_run=dry_run, create=True)
+    return replace(report, dry_run=dry_run, notes=report.notes + notes)
+
+
+def _core_pack() -> "Pack":
+    """The shipped source as a pack, the same bytes every time.
+
+    Anyone can derive its key, so the signature proves nothing and the key is never stored or trusted. The pack is
+    accepted because it was made here, in memory, from the program's own files.
+    """
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    about, knowledge = read_source(CORE_FOLDER)
+    key = SigningKey(Ed25519PrivateKey.from_private_bytes(hashlib.sha256(CORE_LABEL.encode()).digest()))
+    made = datetime(2027, 1, 1, tzinfo=UTC)
+    _, data = seal(replace(about, label=CORE_LABEL), codec.to_columns(knowledge), key, made)
+    return Pack(data, lambda manifest, signer: None)
