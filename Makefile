@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+HOSTS ?= .hosts
 
-.PHONY: setup demo test bench fuzz reference clean
+.PHONY: setup demo test hosts bench fuzz reference clean
 
 setup: $(VENV)/.ready
 
@@ -21,6 +22,13 @@ test: setup
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto --dist loadfile
 
+$(HOSTS)/node_modules:
+	npm install --prefix $(HOSTS) --ignore-scripts @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
+
+# Real agent hosts against a stand-in model. It needs Linux x64, Node 20 and the right to `unshare -n`.
+hosts: setup $(HOSTS)/node_modules
+	MINDPACK_TEST_HOSTS=$(abspath $(HOSTS)) unshare -n sh -c 'ip link set lo up && $(BIN)/pytest tests/hosts'
+
 # TEXT names a folder of English Markdown to make records from.
 bench: setup
 	$(BIN)/python -m benchmarks.run $(if $(TEXT),--text $(TEXT))
@@ -36,4 +44,4 @@ reference: setup
 	$(BIN)/python -m tests.docs.reference
 
 clean:
-	rm -rf $(VENV) .peers build dist
+	rm -rf $(VENV) .peers .hosts build dist

@@ -55,8 +55,8 @@ COMMANDS = (
     ("`build`", "build unpacked -o 3.mindpack"),
 )
 LAST_COMMANDS = (
-    ("`sync`, two targets", "sync --target agents-md --target skills --allow-overflow"),
-    ("`sync --check`", "sync --check --allow-overflow"),
+    ("`sync`, two targets", "sync --target agents-md --target skills"),
+    ("`sync --check`", "sync --check"),
     ("`remove`", "remove a/x"),
 )
 PAGES = {

@@ -12,6 +12,7 @@ import json
 import os
 import re
 import sys
+import unicodedata
 from datetime import datetime
 from itertools import islice, pairwise
 
@@ -47,9 +48,25 @@ KINDS = {
     ),
     "doubts": fields("cluster_id topic questions* remediation" + COMMON),
 }
-#: The default and the valid values of each field that is not text.
-SCALARS = {"severity": (3, range(1, 6)), "order": (0, range(2**31)), "exact": (False, (False, True))}
-LENGTH = (0, range(10_001))
+ADDED = fields("activation when* document headings* place lead frame*")
+FORMATS = {
+    1: KINDS,
+    2: {
+        "rules": KINDS["rules"] | ADDED,
+        "warnings": KINDS["warnings"] | ADDED | fields("write_up"),
+        "procedures": KINDS["procedures"] | ADDED | fields("files*", files=fields("path content executable")),
+        "doubts": KINDS["doubts"] | ADDED,
+    },
+}
+#: The default of each field that is not text, and whether a value is valid.
+NUMBER, FLAG = (0, lambda value: 0 <= value < 2**31), (False, lambda value: True)
+SCALARS = {"order": NUMBER, "place": NUMBER, "exact": FLAG, "executable": FLAG}
+SCALARS |= {"severity": (3, lambda value: 1 <= value <= 5), "content": (b"", lambda value: len(value) <= 8 * MIB)}
+BAD_PART = re.compile(
+    r"""(?i)^$|[<>:"|?*\\]|[. ]$|^\.git$|^git~\d|\.mindpack-(new|old)$"""
+    r"|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)"
+)
+LENGTH = (0, lambda value: 0 <= value <= 10_000)
 
 
 class RefusedError(Exception):
@@ -84,7 +101,7 @@ def read_pack(data, namespace, trusted_key):
     require(manifest["name"].split("/")[0] == namespace and trusted_key.split()[:2] == key, "trust")
     payload = manifest["payload"]
     require((len(body), hashlib.sha256(body).hexdigest()) == (payload["size"], payload["sha256"]), "hash")
-    return manifest, decode(decompress(body, payload["unpacked_size"]), manifest["counts"])
+    return manifest, decode(decompress(body, payload["unpacked_size"]), manifest["counts"], FORMATS[manifest["format"]])
 
 
 def take_frame(data, magic):
@@ -121,12 +138,13 @@ def parse_manifest(data):
 
     try:
         found = json.loads(data.decode(), object_pairs_hook=unique)
-        require(found["format"] <= 1, "format: upgrade this reader")
+        require(found["format"] <= max(FORMATS), "format: upgrade this reader")
         texts = ["name", "version", "description", "license", "label", "time"]
+        texts += [key for key in ("source", "readme") if key in found and found["format"] > 1]
         counts, payload, label = found["counts"], found["payload"], found["label"]
         numbers = [found["format"], *counts.values(), payload["size"], payload["unpacked_size"]]
         checks = [
-            found.keys() == {"format", "counts", "credits", "payload", *texts} and found["format"] == 1,
+            found.keys() == {"format", "counts", "credits", "payload", *texts} and found["format"] in FORMATS,
             counts.keys() == KINDS.keys() and payload.keys() == {"sha256", "size", "unpacked_size"},
             all(type(number) is int and number >= 0 for number in numbers),
             all(map(is_text, [*map(found.get, texts), *found["credits"]])) and type(found["credits"]) is list,
@@ -156,7 +174,7 @@ def decompress(body, size):
         raise RefusedError("decompression") from None
 
 
-def decode(payload, counts):
+def decode(payload, counts, kinds):
     """Reads value by value, each against a length that is already known, so a small file can't claim much memory."""
     stream = msgpack.Unpacker(max_buffer_size=len(payload), max_array_len=0, max_map_len=0, max_ext_len=0)
     stream.feed(payload)
@@ -167,12 +185,13 @@ def decode(payload, counts):
         for plural in present:
             require(stream.unpack() == plural, "decoding")
             columns = Columns(stream, budget)
-            records[plural] = columns.rows("", KINDS[plural], counts[plural])
+            records[plural] = columns.rows("", kinds[plural], counts[plural])
             require(columns.next_name is None, "decoding")
             ids = [next(iter(record.values())) for record in records[plural]]
             require(all(0 < len(one) <= 512 and "\n" not in one for one in ids), "decoding")
             require(all(one < other for one, other in pairwise(ids)), "decoding")
-            require(all(map(says_something, records[plural])), "decoding")
+            require(all(map(says_something, records[plural])) and all(map(is_sound, records[plural])), "decoding")
+        require(can_stand_together([one["name"] for one in records["procedures"] if one.get("files")]), "decoding")
     except (ValueError, msgpack.UnpackException):
         raise RefusedError("decoding") from None
     require(stream.tell() == len(payload), "decoding")
@@ -183,6 +202,29 @@ def says_something(record):
     advice = "title name topic statement description how_to_avoid remediation".split()
     actions = [step["action"] for step in record.get("steps", ())]
     return any([*map(record.get, advice), "; ".join(record.get("questions", ())), "; ".join(actions)])
+
+
+def can_stand_together(paths):
+    """Whether every file system can hold these files, each under its own name."""
+    folders = {path[:at] for path in paths for at, character in enumerate(path) if character == "/"}
+    names = [unicodedata.normalize("NFC", name).casefold() for name in (*paths, *folders)]
+    valid = (
+        len(path) <= 200 and path.isprintable() and not any(map(BAD_PART.search, path.split("/"))) for path in paths
+    )
+    return all(valid) and len(set(names)) == len(names)
+
+
+def is_sound(record):
+    """The rules for the fields that format 2 adds."""
+    files = record.get("files", ())
+    paths = [file["path"] for file in files]
+    checks = [
+        record.get("activation", "") in ("", "always", "paths", "on-request", "manual"),
+        not record.get("document") or can_stand_together([record["document"]]),
+        not files or ("SKILL.md" in paths and "/" not in record["name"] and can_stand_together(paths)),
+        len(files) <= 1000 and sum(len(file["content"]) for file in files) <= 32 * MIB,
+    ]
+    return all(checks)
 
 
 class Columns:
@@ -211,7 +253,7 @@ class Columns:
             run = value.split("\0", size) if type(value) is str else [value]
             require(len(run) == size, "decoding")
             values += run
-        require(all(type(v) is type(default) and (v in valid if valid else is_text(v)) for v in values), "decoding")
+        require(all(type(v) is type(default) and (valid or is_text)(v) for v in values), "decoding")
         self.advance()
         return values
 
@@ -239,7 +281,7 @@ def main(arguments):
         sys.exit(f"Refused at this step: {error}")
     except requests.RequestException as error:
         sys.exit(f"Cannot download it: {error}")
-    print(json.dumps({"manifest": manifest, **records}, indent=2))
+    print(json.dumps({"manifest": manifest, **records}, indent=2, default=lambda data: base64.b64encode(data).decode()))
 
 
 if __name__ == "__main__":

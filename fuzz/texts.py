@@ -1,38 +1,45 @@
 """Files that people type: a pack's source, mindpack.toml, the lockfile, and rule files to ingest."""
 
-from contextlib import nullcontext
-
-from msgspec.structs import replace
+import re
 
 from fuzz.samples import knowledge, must_accept
 from fuzz.targets import Target
 from mindpack.files import decode_text
-from mindpack.hosts.blocks import Block
-from mindpack.hosts.extracting import extract
-from mindpack.hosts.skills import metadata_of, read_family, skills_of
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.project.lockfile import Lock, Locked, Pin, differences, read_lock, render_lock
 from mindpack.project.settings import RegistryEntry, Sync, Wanted, edit_settings, read_settings
 from mindpack.records.graph import check_procedure
-from mindpack.records.kinds import PROCEDURE, kind_of
-from mindpack.source.toml import MANIFEST_FILE, parse_source, render_source
+from mindpack.records.kinds import by_kind, kind_of
+from mindpack.source.reader import parse_document
+from mindpack.source.toml import MANIFEST_FILE, read_about, read_toml, record_data, render_about
+from mindpack.source.writer import document_text, source_files
+from mindpack.text.toml import toml_table
 from tests.support import derived_key
 
 _TOML_WORDS = (*"[]{}.,=\"'#9\n", '"""', "\r\n", "\\u0000", "\nx = 1\n", "nan", "2027-01-01", "true", "0x", "a.")
+_HEAD = render_about(About("a/b", "1.0", "About it", credits=("c",)))
 _ROOT = "sha256:" + "ab" * 32
 
 
+def _records(text: str) -> list:
+    about, found = read_toml(text, MANIFEST_FILE, True, lambda folder: ())
+    read_about(about, MANIFEST_FILE)
+    return [record for record, _, _ in found]
+
+
 def _source(data: bytes) -> None:
-    about, found = parse_source({MANIFEST_FILE: decode_text(data, MANIFEST_FILE)}, "source", check_procedure)
+    records = _records(decode_text(data, MANIFEST_FILE))
+    for record in records:
+        check_procedure(record)
+    tables = (toml_table(kind_of(record).plural, record_data(record)) for record in records)
     with must_accept():
-        assert parse_source(render_source(about, found), "again") == (about, found)
-    codec.encode(codec.to_columns(found))
+        assert by_kind(_records(_HEAD + "".join(tables))) == by_kind(records)
+    codec.encode(codec.to_columns(by_kind(records)))
 
 
 def _sources() -> list[bytes]:
-    files = render_source(About("a/b", "1.0", "About it", credits=("c",)), knowledge())
-    head = files.pop(MANIFEST_FILE)
+    head, files = _HEAD, {file.path: file.content.decode() for file in source_files(knowledge())}
     short = '[[procedure]]\nprocedure_id = 1\nname = "N"\nsteps = ["a", {action = "b"}]\n'
     return [(head + text).encode() for text in (*files.values(), short)]
 
@@ -41,7 +48,7 @@ def _settings(data: bytes) -> None:
     """An edit sets what it was asked to, and changes nothing else."""
     have = read_settings(data)
     packs = {"new/pack": Wanted(">=1", ("rules",)), "a/b": Wanted("<9"), "c/d": None}
-    registries, sync = {"new": RegistryEntry("https://new.example", _ROOT)}, Sync(("claude",), True)
+    registries, sync = {"new": RegistryEntry("https://new.example", _ROOT)}, Sync(("claude",), ("a1",))
     edited = edit_settings(data, packs=packs, registries=registries, sync=sync)
     with must_accept():
         now = read_settings(edited)
@@ -74,17 +81,11 @@ def _lockfiles() -> list[bytes]:
 
 
 def _ingest(data: bytes) -> None:
-    text = decode_text(data, "AGENTS.md").replace("\0", "")
-    if family := "mindpack-procedure" in metadata_of(text):
-        records = [read_family(text, sibling=lambda name: text)]
-        check_procedure(records[0])
-    else:
-        records = [found.record for found in extract(text, "src/AGENTS.md", nested=True).found]
-    for record in records:
-        named = replace(record, **{kind_of(record).id_field: "1"})
-        # A family of skills is checked when it is packed, and what is extracted has to fit as it is.
-        with nullcontext() if family else must_accept():
-            codec.encode(codec.to_columns({kind_of(record): [named]}))
+    """Whatever is read can be packed, and is written back with every line."""
+    text = re.sub(r"\r\n?", "\n", decode_text(data, "rules.md").replace("\0", ""))
+    if records := [one.record for one in parse_document(text, "src/rules.md")]:
+        assert document_text(records).split() == text.split()
+        codec.encode(codec.to_columns(by_kind(records)))
 
 
 def _rule_files() -> list[bytes]:
@@ -99,8 +100,6 @@ def _rule_files() -> list[bytes]:
         'const codeStyle = [\n"Use tabs for indents",\n];\n',
         '{"rules": {"codeStyle": ["Always use tabs here", {"a": 1}]}}',
     ]
-    for skill in (skills_of(procedure)[0] for procedure in knowledge()[PROCEDURE]):
-        texts.append(Block("\n".join([*skill.front, ""]), skill.lines, "", {}).text("\n"))
     return [text.encode() for text in texts]
 
 

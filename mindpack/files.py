@@ -49,6 +49,11 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
 
 
+def is_executable(path: Path) -> bool | None:
+    """None where files have no such bit."""
+    return bool(path.stat().st_mode & 0o100) if os.name == "posix" else None
+
+
 def read_text(path: Path) -> str:
     """The file's text without a BOM. Line ends stay as they are."""
     return decode_text(read_bytes(path), path)
@@ -120,7 +125,7 @@ def rejoin(kept: Path, target: Path) -> None:
     rename(kept, target)
 
 
-def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+def write_atomically(path: Path, data: bytes, *, private: bool = False, executable: bool = False) -> None:
     """Leaves the old file or the new one, never a part. Links stay links, and a file keeps its owner and mode."""
     with touching(path, "write"):
         target = real(path)
@@ -132,7 +137,7 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
         try:
             if private and target.exists():
                 target.chmod(0o600)
-            if rejoins := stage(staged, target, data, mode=0o600 if private else 0o666):
+            if rejoins := stage(staged, target, data, mode=0o600 if private else 0o777 if executable else 0o666):
                 os.link(target, kept)
             rename(staged, target)
             if rejoins:

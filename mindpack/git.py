@@ -93,3 +93,44 @@ def refuse_cloned_link(path: PathLike) -> None:
                 f"{link} is a committed link that leads out of its repository's files.",
                 "Delete the link, or name the place that it leads to.",
             )
+
+
+def merge_lines(base: bytes, mine: bytes, theirs: bytes) -> bytes | None:
+    """None if both sides changed the same lines, or the files are binary."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        for name, content in (("mine", mine), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(content)
+        try:
+            return run(Path(folder), "merge-file", "--stdout", "mine", "base", "theirs")
+        except GitError:
+            return None
+
+
+def tracked(folder: Path, *pathspecs: str) -> dict[str, str]:
+    """The committed or staged files that match, each with its mode, such as 120000 for a link."""
+    if not repository_root(folder):
+        return {}
+    rows = _names(run(folder, "ls-files", "-z", "--stage", "--", *pathspecs))
+    return {row.partition("\t")[2]: row[:6] for row in rows}
+
+
+def main_checkout(root: Path) -> Path | None:
+    """Where the repository of a linked worktree keeps what its checkouts share. The two must name each other."""
+    try:
+        own = real(root / (root / ".git").read_text("utf-8").removeprefix("gitdir:").strip())
+        if own.parent.name != "worktrees" or real(own / (own / "gitdir").read_text("utf-8").strip()) != real(
+            root / ".git"
+        ):
+            return None
+    except (OSError, ValueError):
+        return None
+    common = own.parent.parent
+    return common.parent if common.name == ".git" else common
+
+
+def conflicting(folder: Path, path: str) -> list[bytes]:
+    """Our and their version of a file that a merge left in conflict."""
+    sides = (run(folder, "cat-file", "blob", f":{stage}:./{path}", fine=(0, 128)) for stage in (2, 3))
+    return [side for side in sides if side]

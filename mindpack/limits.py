@@ -14,6 +14,11 @@ LIST_ITEMS = 10_000
 LIST_VALUES = 3_000_000
 #: Where screening gives up and refuses, so that text made of findings can't keep it busy.
 FINDINGS = 50_000
+SKILL_FILES = 1000
+FILE_BYTES = 8 * MIB
+SKILL_BYTES = 32 * MIB
+PATH_CHARS = 200
+
 ID_CHARS = 512
 NAME_PART_CHARS = 64
 VERSION_CHARS = 64

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from mindpack.clock import Clock, system_clock
-from mindpack.context import Context, Refresh
-from mindpack.defaults import CAPSULE_BYTES, KEPT_CHANGES, RECALL_BYTES, RECALL_LIMIT
+from mindpack.context import Context, Team
+from mindpack.defaults import CAPSULE_BYTES, DEFAULT_STRATEGY, KEPT_CHANGES, RECALL_BYTES, RECALL_LIMIT
 from mindpack.files import PathLike
+from mindpack.keyring.home import find_home
 from mindpack.records.confidence import MIN_PROCEDURE_CONFIDENCE, STATED_CONFIDENCE
 from mindpack.records.model import Record, Warning
 from mindpack.several import Several
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from mindpack.editing.records import Created, Forgotten, Shown
     from mindpack.history.prune import Pruned
     from mindpack.history.undo import LogEntry, Undone
-    from mindpack.hosts.ingest import Ingested
-    from mindpack.hosts.sync import Capsule, Synced
     from mindpack.install.results import Audit, Installed, Outdated, Progress
     from mindpack.learning.consolidation import Consolidated
     from mindpack.learning.drafts import Approved
@@ -41,13 +40,16 @@ if TYPE_CHECKING:
     from mindpack.recall.results import Recalled
     from mindpack.records.graph import Problem
     from mindpack.source.diff import Diff
+    from mindpack.source.ingest import Ingested
     from mindpack.status import Coverage, Status
+    from mindpack.sync.capsule import Capsule
+    from mindpack.sync.run import Synced
 
 
-def _refresh(context: Context, how: Refresh) -> list[str]:
-    from mindpack.hosts.sync import refresh
+def _team() -> Team:
+    from mindpack.sync import follow
 
-    return refresh(context, how)
+    return follow
 
 
 class Mind:
@@ -69,7 +71,12 @@ class Mind:
         session_id: str = "",
     ) -> None:
         self.folder, self.clock = MindFolder.find(path), clock
-        self._context = Context(self.folder, home, clock, _refresh, on_note, actor, session_id)
+        self._context = Context(self.folder, home, clock, _team, on_note, actor, session_id)
+
+    @classmethod
+    def of_user(cls, *, home: PathLike | None = None, **more: Any) -> Mind:
+        """The mind for what a person wants in every project. Every other mind's recall includes it."""
+        return cls(MindFolder.of_user(find_home(home)), home=home, **more)
 
     def __repr__(self) -> str:
         return f"Mind({str(self.path)!r})"
@@ -102,14 +109,22 @@ class Mind:
 
         return show(self._context, record_id, kind)
 
-    def add(self, kind: str, *, id: str | None = None, confidence: float = STATED_CONFIDENCE, **fields: Any) -> Record:
-        """Adds a record of the mind's own, from its portable fields."""
+    def add(
+        self,
+        kind: str,
+        *,
+        id: str | None = None,
+        confidence: float = STATED_CONFIDENCE,
+        private: bool = False,
+        **fields: Any,
+    ) -> Record:
+        """Adds a record of the mind's own, from its portable fields. A `private` one is never exported or synced."""
         from mindpack.editing.records import add
 
-        return add(self._context, kind, id, confidence, fields)
+        return add(self._context, kind, id, confidence, private, fields)
 
     def edit(self, record_id: str, *, kind: str | None = None, **fields: Any) -> Record:
-        """Sets portable fields, or `confidence` or `resolved`. An edit to an inherited record outlasts updates."""
+        """Sets portable fields, or `confidence`, `resolved` or `private`. An edit outlasts its pack's updates."""
         from mindpack.editing.records import edit
 
         return edit(self._context, record_id, kind, fields)
@@ -172,7 +187,7 @@ class Mind:
         self,
         path: PathLike,
         *,
-        strategy: str = "keep-local",
+        strategy: str = DEFAULT_STRATEGY,
         scope: Several[str] | None = None,
         dry_run: bool = False,
         allow_downgrade: bool = False,
@@ -220,17 +235,18 @@ class Mind:
 
     def install(
         self,
-        *packs: str,
+        *packs: PathLike,
         registry: str | None = None,
         scope: Several[str] | None = None,
         frozen: bool = False,
         offline: bool = False,
-        strategy: str = "keep-local",
+        strategy: str = DEFAULT_STRATEGY,
         dry_run: bool = False,
         allow_downgrade: bool = False,
         progress: Progress | None = None,
+        targets: Several[str] = (),
     ) -> Installed:
-        """Adds packs, each as NAME[RANGE], and brings the mind in step with mindpack.toml and mindpack.lock.
+        """Adds packs, each as NAME[RANGE] or a pack's file, and brings the mind in step with the project.
 
         The mind, which is made if need be, and the two files change as one. With `frozen` the files never change,
         and the hosts' files that the project commits lose only revoked text.
@@ -238,13 +254,29 @@ class Mind:
         from mindpack.install.install import install
 
         return install(
-            self._context, packs, registry, scope, frozen, offline, strategy, dry_run, allow_downgrade, progress
+            self._context,
+            packs,
+            registry,
+            scope,
+            frozen,
+            offline,
+            strategy,
+            dry_run,
+            allow_downgrade,
+            progress,
+            targets,
         )
+
+    def catch_up(self) -> None:
+        """Gives the mind any pack of the project's lock that it lacks, as on a fresh clone. It writes only the mind."""
+        from mindpack.install.install import install_missing
+
+        install_missing(self._context)
 
     def update(
         self,
         *names: str,
-        strategy: str = "keep-local",
+        strategy: str = DEFAULT_STRATEGY,
         dry_run: bool = False,
         allow_downgrade: bool = False,
         progress: Progress | None = None,
@@ -440,7 +472,7 @@ class Mind:
 
         A file that git would not commit with the project gives private records, unless `share`.
         """
-        from mindpack.hosts.ingest import ingest
+        from mindpack.source.ingest import ingest
 
         return ingest(self._context, paths, dry_run, share)
 
@@ -449,27 +481,27 @@ class Mind:
         targets: Several[str] = (),
         *,
         drop: Several[str] = (),
-        packs_only: bool | None = None,
         check: bool = False,
+        adopt: bool = False,
         force: bool = False,
-        allow_overflow: bool = False,
         redact: bool = False,
-        allow: Iterable[str] = (),
+        allow: Several[str] = (),
     ) -> Synced:
-        """Adds `targets` to those in mindpack.toml, takes `drop` away, and brings every target's files up to date.
+        """Writes into the project what the mind has and it lacks, and then the hosts' files from the project.
 
-        With `check`, nothing is written and the result's `drift` tells whether anything would be. Otherwise a file that
-        was edited by hand is a ConflictError, unless `force`. A refused sync changes nothing but revoked text.
+        `targets` are added to those in mindpack.toml, and `drop` taken away. With `check`, no file is written,
+        and the result's `drift` tells whether one would be. A hand edit is a ConflictError, unless `adopt` makes it an
+        override or `force` drops it.
         """
-        from mindpack.hosts.sync import sync
+        from mindpack.sync.sync import Request, sync
 
-        return sync(self._context, targets, drop, packs_only, check, force, allow_overflow, redact, allow)
+        return sync(self._context, Request(targets, drop, check, adopt, force, redact, allow))
 
-    def capsule(self, budget: int = CAPSULE_BYTES, *, packs_only: bool = False, redact: bool = False) -> Capsule:
-        """The most important records in at most `budget` bytes. One that screening flags is skipped, or redacted."""
-        from mindpack.hosts.sync import capsule
+    def capsule(self, budget: int = CAPSULE_BYTES, *, redact: bool = False) -> Capsule:
+        """The most important always-on records in at most `budget` bytes. Flagged ones are skipped or redacted."""
+        from mindpack.sync.capsule import capsule
 
-        return capsule(self._context, budget, packs_only, redact)
+        return capsule(self._context, budget, redact)
 
     def draw(self, procedure_id: str, format: str = "text") -> Drawn:
         """The procedure with this id or name as "text" or "mermaid", with whatever is wrong with its graph."""
@@ -515,7 +547,7 @@ class Mind:
 
         return has_library(self._context)
 
-    def install_library(self, *, strategy: str = "keep-local", dry_run: bool = False) -> Imported:
+    def install_library(self, *, strategy: str = DEFAULT_STRATEGY, dry_run: bool = False) -> Imported:
         """Imports the curated core, with no network, key or trust. A later version in the mind stays as it is."""
         from mindpack.library.install import install_library
 

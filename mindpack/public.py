@@ -18,8 +18,6 @@ from mindpack.errors import (
 )
 from mindpack.history.prune import Pruned
 from mindpack.history.undo import LogEntry, Undone
-from mindpack.hosts.ingest import Ingested
-from mindpack.hosts.sync import Capsule, Synced
 from mindpack.install.results import Audit, Installed, Outdated
 from mindpack.keyring.manage import KeyInfo, Trusted, distrust, list_keys, new_key, show_key, trust, trusted
 from mindpack.learning.consolidation import Consolidated
@@ -86,8 +84,11 @@ from mindpack.remote.registries import (
 from mindpack.screen.findings import Finding
 from mindpack.source.build import Unpacked, build, unpack
 from mindpack.source.diff import Diff, diff
+from mindpack.source.ingest import Ingested
 from mindpack.state.experience import Episode, Fact
 from mindpack.status import Coverage, Status
+from mindpack.sync.capsule import Capsule
+from mindpack.sync.run import Synced
 
 # fmt: off
 __all__ = [

@@ -32,6 +32,8 @@ class Status(Struct, frozen=True):
     edited: list[Item]
     #: Records whose confidence is under 0.40. They stay in use until a person edits or forgets them.
     up_for_review: list[Item]
+    #: What keeps a host on this machine from reading the project's files.
+    hidden: list[str]
 
 
 class _Tally(Struct):
@@ -62,9 +64,18 @@ def status(context: Context) -> Status:
             ],
             edited=[item for tally in tallies.values() for item in tally.edited],
             up_for_review=[item for tally in tallies.values() for item in tally.up_for_review],
+            hidden=_hidden(transaction),
         )
 
     return context.read(plan)
+
+
+def _hidden(transaction: Transaction) -> list[str]:
+    if not transaction.folder.settings.exists():
+        return []
+    from mindpack.sync.hiding import hidden_in
+
+    return hidden_in(transaction)
 
 
 def _tally(context: Context, transaction: Transaction, kind: Kind) -> _Tally:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -57,3 +58,14 @@ def make_pack(tmp_path):
         return made[-1]
 
     return make
+
+
+@pytest.fixture
+def example_pack(cli, tmp_path):
+    """Builds one of the example packs, and returns its file."""
+
+    def build(name):
+        cli("build", Path(__file__).parents[1] / "examples/packs" / name, "-o", tmp_path / f"{name}.mindpack")
+        return tmp_path / f"{name}.mindpack"
+
+    return build

@@ -13,11 +13,11 @@ from mindpack.records.kinds import KINDS
 from tests.support import rule, warning
 
 
-def test_recall_the_library_query_sync_the_capsule_and_the_report_agree(make_mind, make_pack):
+def test_recall_the_library_query_the_capsule_and_the_report_agree(make_mind, make_pack):
     mind = make_mind()
     mind.import_pack(make_pack(warnings=[warning("W1", "Index builds lock the table", task_types=["DB-migration"])]))
     mind.sync()
-    assert mind.feedback("frustration", task_type="db migration").notes == ["Synced AGENTS.md."]
+    assert mind.feedback("frustration", task_type="db migration").notes == []
     for _ in range(3):
         mind.reflect(2, used=["W1"])
 
@@ -26,8 +26,8 @@ def test_recall_the_library_query_sync_the_capsule_and_the_report_agree(make_min
     assert (recalled.severity, recalled.content["severity"], queried.severity) == (4, 4, 4)
     assert (recalled.confidence, queried.confidence, reported.confidence) == (0.1, 0.1, 0.1)
     assert (recalled.hard_constraint, queried.hard_constraint) == (True, True)
-    for text in ((mind.path.parent / "AGENTS.md").read_text(), mind.capsule().text):
-        assert "(severity 4)" in text
+    assert "(severity 4)" in mind.capsule().text
+    assert "(severity 3)" in (mind.path.parent / "AGENTS.md").read_text(), "nothing private moves a team's files"
 
 
 @pytest.mark.parametrize("confidence", [None, 0, 0.1, 0.39])
@@ -70,7 +70,7 @@ def test_the_report_tells_a_rule_from_a_warning_with_its_id(make_mind):
 def test_every_change_refreshes_the_files_and_says_so(make_mind, cli, command):
     mind = make_mind(rules=[rule("G1", "Use tabs", "Indent so."), rule("G2", "Be brief")])
     mind.sync()
-    assert cli(*command, "--json", "--mind", mind.path).json["notes"] == ["Synced AGENTS.md."]
+    assert cli(*command, "--json", "--mind", mind.path).json["notes"][-1] == "Synced AGENTS.md."
 
 
 def test_one_credit_is_not_a_list_of_letters(make_mind):

@@ -5,34 +5,41 @@ from typing import Any
 
 import click
 
-from mindpack.cli.packing import sealing_options, show_written, with_passphrase
-from mindpack.cli.views import say_difference
+from mindpack.cli.packing import describe_written, sealing_options, with_passphrase
+from mindpack.cli.views import say_difference, say_not_taken
 from mindpack.mind import Mind
 from mindpack.source import build as sources
 from mindpack.source.diff import Diff
 from mindpack.source.diff import diff as compare
 from mindpack.terminal.command import command, mind_path
 from mindpack.terminal.output import say, show
-from mindpack.text.display import brief
+from mindpack.text.display import brief, some
 
 _MARKS = {"added": ("+ ", "good"), "removed": ("- ", "bad"), "changed": ("~ ", "warn")}
 
 
 @command(example="mindpack build packs/backend -o backend.mindpack", mind=False)
 @click.argument("folder", metavar="DIR", type=click.Path())
+@click.option("--name", help="The pack's name, in place of that in pack.toml.")
+@click.option("--version", help="Its version, likewise.")
 @sealing_options
 def build(**given: Any) -> None:
-    """Make a signed pack from a folder of TOML."""
-    show_written(with_passphrase(lambda passphrase: sources.build(passphrase=passphrase, **given)))
+    """Make a signed pack from a folder of rule files, skills and TOML."""
+
+    def describe(built: sources.Built) -> None:
+        describe_written(built)
+        say_not_taken(built.not_taken)
+
+    show(with_passphrase(lambda passphrase: sources.build(passphrase=passphrase, **given)), describe)
 
 
 @command(example="mindpack unpack backend.mindpack packs/backend", mind=False)
 @click.argument("file", type=click.Path())
 @click.argument("folder", metavar="DIR", type=click.Path())
 def unpack(file: str, folder: str) -> None:
-    """Write a pack's source as TOML, for review or editing."""
+    """Write a pack's source, for review or editing."""
     done = sources.unpack(file, folder)
-    show(done, lambda _: say(f"Unpacked {done.name} {done.version} into {done.path}: {', '.join(done.files)}"))
+    show(done, lambda _: say(f"Unpacked {done.name} {done.version} into {done.path}: {some(done.files, 20)}"))
 
 
 @command(example="mindpack diff backend-1.0.mindpack backend-1.1.mindpack\nmindpack diff backend-1.1.mindpack")

@@ -5,15 +5,21 @@ from typing import Any
 
 import click
 
-from mindpack.cli.outcomes import dry_run_option, registry_option, say_outcome, strategy_option
+from mindpack.cli.outcomes import (
+    dry_run_option,
+    registry_option,
+    say_arrival,
+    say_outcome,
+    strategy_option,
+    target_option,
+)
 from mindpack.cli.progress import progress_bars
-from mindpack.cli.views import say_findings
 from mindpack.errors import TrustError
 from mindpack.install.results import Audit, Installed, Outdated
 from mindpack.mind import Mind
 from mindpack.terminal.command import command, mind_path, options
 from mindpack.terminal.output import say, show, table
-from mindpack.text.display import brief, count, counts
+from mindpack.text.display import brief, count
 
 _merging_options = options(
     strategy_option,
@@ -37,10 +43,7 @@ def _describe(report: Installed) -> None:
             say((verb("Installed", "install"), "good"), f"{pack.name} {pack.version}")
         else:
             say((verb("Updated", "update"), "good"), f"{pack.name} {pack.version} from {pack.previous}")
-        say(f"  origin     {pack.origin}\n  signer     {pack.signer}")
-        say(f"  inherited  {counts(pack.counts) + ', at confidence 0.50' if pack.added else 'nothing new'}")
-        say_findings(pack.findings)
-        say_outcome(pack)
+        say_arrival(pack)
     for name, version in report.unchanged.items():
         say(("Already have ", "dim"), f"{name} {version}")
     for pin in report.pinned:
@@ -54,14 +57,15 @@ def _describe(report: Installed) -> None:
 
 
 @command(example="mindpack install 'acme/backend>=1.2,<2'\nmindpack install --frozen")
-@click.argument("packs", metavar="[NAME[RANGE]]...", nargs=-1)
+@click.argument("packs", metavar="[NAME[RANGE] | FILE]...", nargs=-1)
+@target_option
 @registry_option
 @click.option("--scope", metavar="KINDS", multiple=True, help="Only these kinds, as in rules,warnings.")
 @click.option("--frozen", is_flag=True, help="Install just what mindpack.lock says, and fail if it is out of date.")
 @click.option("--offline", is_flag=True, help="Use only the cache.")
 @_merging_options
 def install(packs: tuple[str, ...], **given: Any) -> None:
-    """Add packs from a registry, or install what the project's files name."""
+    """Add packs from a registry or a file, or install what the project's files name."""
     with progress_bars() as progress:
         report = Mind(mind_path()).install(*packs, progress=progress, **given)
     show(report, _describe)

@@ -27,7 +27,7 @@ SECTIONS = {
         "recall": "recall",
         "learning": "reflect feedback consolidate approve report",
         "mcp": "mcp",
-        "hosts": "ingest sync capsule",
+        "sync": "ingest sync capsule",
         "procedure": "procedure",
     },
     "The failure-mode library": {"library": "library"},

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from mindpack.errors import missing_extra
+from mindpack.errors import MindpackError, missing_extra
 from mindpack.terminal.command import command, mind_path
 from mindpack.terminal.output import say
 
@@ -45,7 +45,13 @@ def mcp(allow_export: bool, key: str | None, strategies: tuple[str, ...], projec
     allowed = tuple(strategy_named(name).name for name in strategies)
     key = _signing_key(key, home) if allow_export else None
     bounds = Bounds(Path(project).absolute() if project else folder.project, home, allow_export, key, allowed)
-    build_server(Session(folder, bounds)).run("stdio")
+    session = Session(folder, bounds)
+    if folder.lockfile.exists():
+        try:
+            session.mind.catch_up()
+        except MindpackError as error:
+            say(f"The locked packs could not be installed. {error.message} {error.hint}", err=True)
+    build_server(session).run("stdio")
 
 
 def _signing_key(key: str | None, home: Path) -> str:

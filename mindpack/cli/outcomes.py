@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from mindpack.cli.views import MOST, say_findings, say_more
+from mindpack.cli.views import MOST, say_findings, say_more, say_runnable
 from mindpack.merge.imports import Imported
 from mindpack.merge.outcome import Outcome
 from mindpack.merge.strategies import STRATEGIES
@@ -55,18 +55,32 @@ def say_outcome(outcome: Outcome, notes: Iterable[str] = ()) -> None:
         say(note)
 
 
-def describe_import(report: "Imported") -> None:
+def describe_import(report: Imported) -> None:
     pack = f"{report.name} {report.version}"
     if report.previous in (None, report.version):
         say(("Would import " if report.dry_run else "Imported ", "good"), pack)
     else:
         say(("Would update " if report.dry_run else "Updated ", "good"), f"{pack} from {report.previous}")
+    say_arrival(report)
+
+
+def say_arrival(report: Imported) -> None:
     say(f"  origin     {report.origin}\n  signer     {report.signer}")
     say(f"  inherited  {counts(report.counts) + ', at confidence 0.50' if report.added else 'nothing new'}")
+    say_runnable(report.runnable, "New or changed, and can run" if report.previous else "Can run")
     say_findings(report.findings)
     say_outcome(report, report.notes)
 
 
 registry_option: Callable[[Any], Any] = click.option(
     "--registry", metavar="ALIAS", help="The registry to use, if there are several."
+)
+
+
+target_option: Callable[[Any], Any] = click.option(
+    "--target",
+    "targets",
+    metavar="TARGET",
+    multiple=True,
+    help="Write the files of agents-md, claude, cursor, copilot, gemini or skills from now on. Repeatable.",
 )

@@ -42,6 +42,7 @@ def _describe(results: list[Recalled]) -> None:
             ("backbone", "good"): item.backbone,
             ("transfer from another domain", "warn"): item.transfer,
             ("draft", "warn"): item.draft,
+            ("global", "dim"): item.is_global,
             ("private", "warn"): item.private,
             (f"disputed: {brief(item.disputed)}", "bad"): item.disputed,
             ("weak: use with caution" if item.standing == "weak" else "weak: up for review", "warn"): item.weak,

@@ -11,7 +11,7 @@ from mindpack.errors import MindpackError, UsageError
 from mindpack.mind import Mind
 from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.kinds import KINDS, Data, Kind, kind_named, kind_of
-from mindpack.records.model import Record
+from mindpack.records.model import SKILL_FILE, Procedure, Record
 from mindpack.source.toml import parse_record, render_record
 from mindpack.store.folder import MindFolder
 from mindpack.terminal.command import Command, command, group, mind_path, options
@@ -39,6 +39,8 @@ _FIELDS = {
     "languages": (["--language"], "A language that it applies to."),
     "frameworks": (["--framework"], "A framework that it applies to."),
     "references": (["--reference"], "A source."),
+    "activation": (["--activation"], "always, paths, on-request or manual."),
+    "when": (["--when"], "When it applies, in words."),
     "cwe": (["--cwe"], "A weakness class, such as CWE-89."),
 }
 _EXAMPLES = {
@@ -151,6 +153,8 @@ def _describe(shown: Shown) -> None:
     say((record.id, "id"), f"  {kind.name}", (f"  [{marks}]" if (marks := flags(record)) else "", "warn"))
     say_fields({name: getattr(record, name) for name in kind.content_fields if name != "search_terms"})
     say_fields({"confidence": record.confidence, "conflicts with": record.conflicts_with, "also from": shown.also_from})
+    if isinstance(record, Procedure) and record.files:
+        say_field(SKILL_FILE, record.instructions)
     if origin := record.origin:
         say_field("origin", f"{origin.label}, signed by {origin.signer}, imported {origin.time}")
 
@@ -168,10 +172,13 @@ def _adder(kind: Kind) -> None:
     @_field_options((kind,))
     @click.option("--id", "record_id", help=f"Default: the next free one, such as {kind.prefix}001.")
     @click.option("--confidence", type=float, default=STATED_CONFIDENCE, show_default=True)
-    def add_record(headline: str | None, record_id: str | None, confidence: float, **given: Any) -> None:
+    @click.option("--private", is_flag=True, help="Keep it in this mind: out of packs, and out of the project's files.")
+    def add_record(headline: str | None, record_id: str | None, confidence: float, private: bool, **given: Any) -> None:
         fields = ({kind.headline_field: headline} if headline else {}) | _typed(kind, given)
         notes: list[str] = []
-        record = Mind(mind_path(), on_note=notes.append).add(kind.name, id=record_id, confidence=confidence, **fields)
+        record = Mind(mind_path(), on_note=notes.append).add(
+            kind.name, id=record_id, confidence=confidence, private=private, **fields
+        )
         _show_changed(f"Added {kind.name} ", record, notes)
 
 
@@ -183,6 +190,7 @@ for _kind in KINDS:
 @click.argument("record_id", metavar="ID")
 @_field_options(KINDS)
 @click.option("--confidence", type=float, help="0.1 to 1.0.")
+@click.option("--private/--no-private", default=None, help="Whether it stays in this mind.")
 @click.option("--resolved/--unresolved", default=None, help="Whether a warning no longer applies.")
 @_kind_option
 def edit(record_id: str, kind: str | None, **given: Any) -> None:
@@ -205,7 +213,7 @@ def _from_editor(shown: Shown) -> Data:
     while True:
         text = click.edit(text, extension=".toml", require_save=False) or text
         try:
-            edited = parse_record(kind, text, "Your edit")
+            edited = parse_record(shown.record, text, "Your edit")
             if edited.id != shown.record.id:
                 raise UsageError("A record's id cannot be edited.", f"Set it back to {shown.record.id}.")
         except MindpackError as error:

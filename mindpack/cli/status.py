@@ -34,3 +34,5 @@ def _describe(found: Status) -> None:
             say((f"\n{title}: {len(items):,}", "bold"))
             table(((item.id, item.reason, brief(item.title, 60)) for item in items[:MOST]), indent="  ")
             say_more(len(items))
+    for note in found.hidden:
+        say(("\nNote: ", "warn"), note)

@@ -2,7 +2,7 @@
 
 import click
 
-from mindpack.cli.views import say_field, say_fields, say_findings
+from mindpack.cli.views import say_field, say_fields, say_files, say_findings, say_runnable
 from mindpack.packing import verify as verifying
 from mindpack.records.kinds import KINDS
 from mindpack.terminal.command import command
@@ -38,6 +38,7 @@ def inspect(file: str, full: bool) -> None:
         say_field("signer", found.signer, (" (trusted)", "good") if found.trusted else (" (NOT trusted)", "bad"))
         say_fields({"origin": manifest.label, "time": manifest.time, "description": manifest.description})
         say_fields({"license": manifest.license, "credits": "\n".join(manifest.credits)})
+        say_fields({"source": manifest.source, "readme": manifest.readme if full else ""})
         records = [(kind, data) for kind in KINDS for data in found.records.get(kind.plural, ())]
         say(_LOCKED if found.locked else "")
         if not full:
@@ -46,6 +47,8 @@ def inspect(file: str, full: bool) -> None:
             for kind, data in records:
                 say((data[kind.id_field], "id"), f"  {kind.name}")
                 say_fields({name: value for name, value in data.items() if name != kind.id_field})
+                say_files(data.get("files", ()))
+        say_runnable(found.runnable)
         say_findings(found.findings)
 
     show(verifying.inspect(file), describe)

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from mindpack.records.model import Record
+from mindpack.records.kinds import LAYOUT
+from mindpack.records.model import File, Record
 from mindpack.records.text import field_text
 from mindpack.terminal.output import Part, say
 from mindpack.text.display import brief
 
 if TYPE_CHECKING:
     from mindpack.screen.findings import Finding
+    from mindpack.source.reader import NotTaken
 
 #: How many lines of a list are printed. JSON has them all.
 MOST = 10
@@ -43,15 +45,19 @@ def say_field(name: str, *parts: Part, indent: str = "  ") -> None:
 
 def say_fields(values: Mapping[str, Any], *, indent: str = "  ") -> None:
     for name, value in values.items():
-        if value:
+        if value and name not in LAYOUT[1:]:
             say_field(name, field_text(name, value), indent=indent)
 
 
 def say_difference(name: str, sides: Mapping[str, Any]) -> None:
     """One field's value on two sides, with the differing words marked as `git diff --word-diff` marks them."""
-    from mindpack.pack.diff import mark_words
+    from mindpack.pack.diff import diff_files, mark_words
 
     say("  ", (name, "bold"))
+    if name == "files":
+        for line in diff_files(*sides.values()):
+            say("    ", (line, {"+": "good", "-": "bad", " ": "dim", "@": "dim"}.get(line[:1], "id")))
+        return
     marked = mark_words(*(field_text(name, value) for value in sides.values()))
     for side, runs, (shape, style) in zip(sides, marked, (("[-{}-]", "bad"), ("{{+{}+}}", "good")), strict=True):
         say_field(side, *((shape.format(text), style) if differs else text for text, differs in runs), indent="    ")
@@ -68,3 +74,23 @@ def say_findings(findings: Sequence["Finding"]) -> None:
         for finding in findings[:MOST]:
             say(f"  {brief(str(finding), 200)}: {finding.outcome}")
         say_more(len(findings))
+
+
+def say_files(files: Sequence[File]) -> None:
+    """Each text file of a skill in full, for review."""
+    for file in files:
+        say((f"  {file.path}", "id"))
+        say("    " + ("(binary)" if file.text is None else file.text).replace("\n", "\n    "))
+
+
+def say_runnable(lines: Sequence[str], title: str = "Can run") -> None:
+    """All of them, however many: this is what a person agrees to."""
+    if lines:
+        say((f"{title}: {len(lines):,}", "warn"), " (mindpack runs none of it)")
+        say("\n".join(f"  {brief(line, 400)}" for line in lines))
+
+
+def say_not_taken(passed: Sequence["NotTaken"]) -> None:
+    if passed:
+        say((f"Not read: {len(passed):,}", "warn"))
+        say("\n".join(f"  {brief(item.file, 200)}: {brief(item.reason, 400)}" for item in passed))

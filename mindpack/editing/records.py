@@ -15,6 +15,7 @@ from mindpack.records.graph import check_procedure
 from mindpack.records.kinds import KINDS, Data, Kind, kind_named, kind_of, kinds_named
 from mindpack.records.model import Record
 from mindpack.records.reading import read_record
+from mindpack.records.skills import check_skill
 from mindpack.several import Several
 from mindpack.state.ledger import Placement
 from mindpack.state.workspace import Workspace, plain
@@ -85,7 +86,7 @@ def show(context: Context, record_id: str, kind: str | None) -> Shown:
     return context.read(plan)
 
 
-def add(context: Context, kind: str, id: str | None, confidence: float, fields: Data) -> Record:
+def add(context: Context, kind: str, id: str | None, confidence: float, private: bool, fields: Data) -> Record:
     chosen = kind_named(kind)
     _check_confidence(confidence)
 
@@ -95,27 +96,31 @@ def add(context: Context, kind: str, id: str | None, confidence: float, fields: 
         data = plain(fields) | {chosen.id_field: record_id}
         record = read_record(chosen, data, f"The new {chosen.name}", portable_only=True)
         check_procedure(record)
+        check_skill(record)
         if record.id in workspace.table(chosen):
             raise InputError(f"The mind already has a {chosen.name} {record.id}.", "Choose another id, or none.")
-        workspace.put(chosen, chosen.fresh(record, confidence, workspace.now))
+        workspace.put(chosen, chosen.fresh(record, confidence, workspace.now) | ({"private": True} if private else {}))
         transaction.log("add", f"added {chosen.name} {record.id}", undo="named")
         return workspace.table(chosen).record(record.id)
 
-    return context.change(plan)[0]
+    return context.change(plan, create=context.folder.is_global)[0]
 
 
 def edit(context: Context, record_id: str, kind: str | None, fields: Data) -> Record:
-    home = {name: fields.pop(name) for name in ("confidence", "resolved") if name in fields}
+    home = {name: fields.pop(name) for name in ("confidence", "resolved", "private") if name in fields}
     _check_confidence(home.get("confidence", STATED_CONFIDENCE))
 
     def plan(transaction: Transaction) -> Record:
         workspace = transaction.workspace
         found, known = workspace.find(record_id, kinds_named(kind))
+        if home.get("private") and workspace.table(found).record(known).inherited:
+            raise UsageError(f"{known} is inherited, and cannot be made private.", "Forget it, and add your own.")
         if fields.get(found.id_field, known) != known:
             raise UsageError("A record's id cannot be edited.", "Add a new record, and forget this one.")
         old = workspace.table(found).record(known)
         new = read_record(found, plain(found.export(old) | fields), f"The {found.name}", portable_only=True)
         check_procedure(new)
+        check_skill(new)
         exported = found.export(new)
         values = {name: exported.get(name, getattr(new, name)) for name in found.differing(old, new)}
         workspace.update(found, known, values | home)

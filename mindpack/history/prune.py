@@ -51,7 +51,7 @@ def prune(context: Context, keep: int, dry_run: bool) -> Pruned:
 def _needed(transaction: Transaction, kept: list[Change]) -> Iterator[str]:
     """The digests of the releases that are installed, that an undo would bring back, or that kept records grew from."""
     workspace = transaction.workspace
-    for installed in workspace.ledger.packs.values():
+    for installed in (*workspace.ledger.packs.values(), *workspace.ledger.away.values()):
         yield installed.release.sha256
     for change in kept:
         if change.touches_packs:

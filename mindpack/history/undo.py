@@ -123,7 +123,7 @@ def plan_undo(workspace: Workspace, change: Details, reason: str, outcome: Outco
                 _take_back(
                     workspace, kind, supply.local_id(original_id), supply.published[original_id], reason, outcome
                 )
-        _put_back(workspace, kind, [record for record in records if record.after is None], outcome)
+        _put_back(workspace, kind, [record for record in records if record.after is None or record.moved], outcome)
     for pack in change.packs:
         _revert_ledger(workspace, pack)
 
@@ -158,7 +158,9 @@ def _take_back(workspace: Workspace, kind: Kind, record_id: str, added: Record, 
 def _put_back(workspace: Workspace, kind: Kind, removed: list[RecordChange], outcome: Outcome) -> None:
     places = {}
     for change in removed:
-        if record := put_back(workspace, kind, change.before or {}):
+        if change.moved and change.id in workspace.table(kind):
+            places[change.id] = change.position
+        elif not change.moved and (record := put_back(workspace, kind, change.before or {})):
             places[record.id] = change.position
             outcome.restored.append(item_for(kind, record))
     if places:

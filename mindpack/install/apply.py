@@ -1,12 +1,15 @@
 """An install or update: choose and verify releases without the mind's lock, then apply them in one transaction."""
 
+import hashlib
 from collections.abc import Collection, Iterator, Mapping
+from copy import deepcopy
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mindpack.errors import LicenseError, PackError, ScreeningError, TrustError
+from mindpack import git
+from mindpack.errors import InputError, LicenseError, PackError, ScreeningError, TrustError, UsageError
 from mindpack.install.resolver import Resolver, Snapshot, Trace, kept_records
 from mindpack.install.results import Installed, NewPin, Progress, Withdrawn
 from mindpack.keyring.releases import ReleaseKeys
@@ -17,17 +20,19 @@ from mindpack.merge.withdrawing import archive_record
 from mindpack.names import namespace_of, parse_version
 from mindpack.pack.manifest import Manifest
 from mindpack.pack.opening import Pack
+from mindpack.packing.verify import naming, open_pack, read_pack_file
 from mindpack.project.files import PackEntry, describe_written
 from mindpack.project.lockfile import Locked, Pin
 from mindpack.project.ranges import in_range
 from mindpack.project.revocations import KnownRevocation, remember_revocations
 from mindpack.project.settings import Wanted
-from mindpack.records.kinds import KINDS
+from mindpack.records.kinds import KINDS, kind_named
 from mindpack.remote.catalog import PackCache
 from mindpack.remote.listing import Verdict
 from mindpack.remote.pinning import advanced, vouch
 from mindpack.remote.root import TAMPERED_HINT
 from mindpack.signing.keys import PublicKey
+from mindpack.store.archive import restore_earned
 from mindpack.store.folder import MindFolder
 from mindpack.store.transaction import Transaction
 
@@ -43,6 +48,7 @@ class Options(Struct, frozen=True, kw_only=True):
     action: str
     strategy: str
     allow_downgrade: bool
+    targets: tuple[str, ...] = ()
     frozen: bool = False
     offline: bool = False
     progress: Progress | None = None
@@ -53,6 +59,7 @@ class Installer:
         self._resolver, self._folder, self._trust, self._options = resolver, folder, trust, options
         self._project, self._releases = resolver.project, resolver.snapshot.releases
         self._entries: dict[str, PackEntry] = {}
+        self._copied: set[str] = set()
         self._pins: dict[str, Pin] = {}
         self._incoming: dict[str, Incoming] = {}
         self._revoked: dict[Trace, Verdict] = {}
@@ -65,8 +72,12 @@ class Installer:
         Unless it is for `everything`, another pack is left alone if the mind already has it as it is locked.
         """
         resolver, options = self._resolver, self._options
+        for name in [name for name in wanted if wanted[name].source and name not in self._entries]:
+            self._entries[name] = self._from_file(name, wanted[name], name in renewed)
+        from_files = set(self._entries)
+        wanted = {name: one for name, one in wanted.items() if name not in from_files}
         names = [name for name in wanted if everything or name in renewed or not self._in_step(name, wanted[name])]
-        unwanted = resolver.followed() - wanted.keys()
+        unwanted = resolver.followed() - wanted.keys() - from_files
         others = {name for name in unwanted if everything or name in renewed or self._is_dropped(name)}
         resolver.fetch(names, optional=others, offline=options.offline, fall_back=options.action == "install")
         verdicts = {trace: resolver.verdict(trace) for trace in resolver.snapshot.traces}
@@ -74,13 +85,61 @@ class Installer:
         for name in sorted(names):
             self._entries[name] = self._settle(name, wanted[name], name in renewed)
         for name in {*self._project.lock.packs, *self._project.lock.revoked, *filter(self._is_dropped, self._releases)}:
-            if name not in wanted:
+            if name not in wanted and name not in from_files:
                 self._entries[name] = PackEntry()
 
-    @property
-    def dropped(self) -> list[str]:
-        """The packs that leave the lock."""
-        return [name for name, entry in self._entries.items() if entry.locked is None]
+    def add_file(self, path: str, scope: tuple[str, ...]) -> None:
+        """Takes a pack's file that the user named. The project gets a copy, which is what clones install."""
+        pack = open_pack(path, home=self._resolver.client.home)
+        if pack.manifest.licensed:
+            raise UsageError(f"{path} is a licensed pack, which no project may hold.", "Use `mindpack import`.")
+        name, options = pack.manifest.name, self._options
+        self._incoming[name] = Incoming(
+            pack, strategy=options.strategy, scope=scope, allow_downgrade=options.allow_downgrade
+        )
+        self._entries[name] = PackEntry()
+        self._copied.add(name)
+
+    def _from_file(self, name: str, wanted: Wanted, renew: bool) -> PackEntry:
+        """The lock vouches for the very file that it names. Any other needs the user's trust."""
+        locked, path = self._project.lock.packs.get(name), self._folder.project / wanted.source
+        if not git.is_in_tree(path, self._folder.project):
+            raise InputError(
+                f"mindpack.toml takes {name} from outside the project.", "Install the file, to copy it in."
+            )
+        if locked and not renew and self._in_step(name, wanted):
+            return PackEntry(wanted, locked)
+        data = read_pack_file(path)
+        was_locked = locked is not None and hashlib.sha256(data).hexdigest() == locked.sha256
+        if locked and not (was_locked or renew):
+            raise TrustError(
+                f"{path} is not the file that mindpack.lock names.", f"Restore it, or run: mindpack update {name}"
+            )
+
+        def check(manifest: Manifest, signer: PublicKey) -> None:
+            if manifest.name != name or not in_range(manifest.version, wanted.version):
+                raise TrustError(f"{path} holds {manifest.name} {manifest.version}.", "Correct mindpack.toml.")
+            if not (locked and was_locked and locked.signer == signer.line) or self._trust.keys_for(namespace_of(name)):
+                self._trust.check(manifest, signer)
+
+        with naming(path):
+            pack = Pack(data, check)
+        version = pack.manifest.version
+        locked = Locked(
+            version=version,
+            sha256=pack.signed.sha256,
+            signer=pack.signer.line,
+            wanted=wanted.version,
+            scope=wanted.scope,
+            highest=version,
+            source=wanted.source,
+        )
+        if not self._has(name, locked):
+            downgrade = was_locked or self._options.allow_downgrade
+            self._incoming[name] = Incoming(
+                pack, strategy=self._options.strategy, scope=wanted.scope or _EVERY_KIND, allow_downgrade=downgrade
+            )
+        return PackEntry(wanted, locked)
 
     def _was_installed(self, name: str) -> bool:
         """Whether the mind's release came by an install, not from a file."""
@@ -178,7 +237,7 @@ class Installer:
                 self._open(name, locked),
                 strategy=self._options.strategy,
                 scope=locked.scope or _EVERY_KIND,
-                allow_downgrade=self._options.allow_downgrade,
+                allow_downgrade=self._options.allow_downgrade or was_locked,
             )
         self._pins[namespace] = pin
         self._note_on(name, locked)
@@ -241,12 +300,17 @@ class Installer:
         for name, entry in sorted(self._entries.items()):
             if name in self._incoming:
                 report.packs.append(self._incoming[name].merge(transaction))
+                if entry.locked == self._project.lock.packs.get(name):
+                    restore_earned(transaction, [(kind_named(item.kind), item.id) for item in report.packs[-1].added])
             elif entry.locked:
                 report.unchanged[name] = entry.locked.version
             elif name in ledger.packs and self._was_installed(name):
+                ledger.away[name] = deepcopy(ledger.packs[name])
                 report.removed.append(withdraw(transaction, name))
             installed = ledger.packs[name].release.sha256 if entry.locked else None
             project.set_entry(name, replace(entry, installed=installed))
+            if name in self._copied:
+                project.keep_file(transaction, ledger.packs[name].release)
         for namespace, pin in sorted(self._pins.items()):
             registry, old = self._resolver.registry(namespace), project.lock.namespaces.get(namespace)
             if (old is None or old.key != pin.key) and not self._options.frozen:

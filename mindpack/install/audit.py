@@ -1,16 +1,18 @@
 """What the registries show of newer versions, yanks, revocations and keys."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from mindpack.install.resolver import Resolver, Trace
 from mindpack.install.results import Audit, Concern, Outdated
 from mindpack.names import namespace_of, parse_version
+from mindpack.project.written import WrittenFiles
 from mindpack.remote.pinning import advanced
 from mindpack.signing.keys import PublicKey
 
 
 def find_outdated(resolver: Resolver) -> list[Outdated]:
-    packs, found = resolver.project.settings.packs, []
+    packs = {name: wanted for name, wanted in resolver.project.settings.packs.items() if not wanted.source}
+    found = []
     resolver.fetch(packs)
     for name, wanted in sorted(packs.items()):
         listing, locked = resolver.current(name), resolver.project.lock.packs.get(name)
@@ -28,9 +30,8 @@ def find_outdated(resolver: Resolver) -> list[Outdated]:
     return found
 
 
-def run_audit(resolver: Resolver, tainted: Iterable[str]) -> Audit:
-    """`tainted` are the hosts' files that hold revoked text."""
-    locks = resolver.project.lock.packs
+def run_audit(resolver: Resolver, written: WrittenFiles) -> Audit:
+    locks = {name: locked for name, locked in resolver.project.lock.packs.items() if not locked.source}
     resolver.fetch(locks, optional=resolver.followed())
     for failure in resolver.failures.values():
         raise failure
@@ -39,6 +40,9 @@ def run_audit(resolver: Resolver, tainted: Iterable[str]) -> Audit:
     locked = {Trace(name, entry.version, PublicKey.parse(entry.signer).fingerprint) for name, entry in locks.items()}
     traces = sorted({*locked, *(trace for trace in resolver.snapshot.traces if trace.name in resolver.listings)})
     concerns = [concern for trace in traces for concern in _about_release(resolver, trace)]
+    revoked = {f"{one.name} {one.version}" for one in concerns if one.kind == "revoked"}
+    revoked |= {f"{name} {version}" for name, version in resolver.project.lock.revoked.items()}
+    tainted = sorted(path for path, pieces in written.pieces.items() if any(piece.owner in revoked for piece in pieces))
     hint = "Run `mindpack update` to take it out, and commit the file."
     concerns += [Concern("revoked", path, "", "holds the text of a revoked release.", hint) for path in tainted]
     concerns += [*_about_keys(resolver), *_about_drift(resolver)]
@@ -61,7 +65,11 @@ def _about_release(resolver: Resolver, trace: Trace) -> Iterator[Concern]:
 
 
 def _about_keys(resolver: Resolver) -> Iterator[Concern]:
-    listings = {namespace_of(name): resolver.listings[name] for name in resolver.project.lock.packs}
+    listings = {
+        namespace_of(name): resolver.listings[name]
+        for name, locked in resolver.project.lock.packs.items()
+        if not locked.source
+    }
     for namespace, listing in sorted(listings.items()):
         if advanced(resolver.project.lock.namespaces[namespace], listing).key != listing.key.line:
             yield Concern(

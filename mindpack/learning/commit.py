@@ -7,7 +7,7 @@ from mindpack.context import Context, Refresh
 from mindpack.learning.known import Known
 from mindpack.learning.memory import Memory
 from mindpack.merge.installed import waiting
-from mindpack.recall.cache import MindIndexes
+from mindpack.recall.cache import indexes_as_they_are
 from mindpack.records.kinds import KINDS
 from mindpack.state.experience import fact_table
 from mindpack.store.folder import FACTS_FILE, MUTATIONS_FILE
@@ -41,7 +41,7 @@ def learn(
 
 def _known(context: Context, transaction: Transaction) -> Known:
     names = [*(kind.name for kind in KINDS), "fact"]
-    indexes = dict(zip(names, context.shared(MindIndexes).indexes(*names), strict=True))
+    indexes = dict(zip(names, context.shared(indexes_as_they_are).indexes(*names), strict=True))
     # What screening held stays out of this, since a match is shown to the agent.
     held = [
         supply.release.inherited(supply.kind, supply.published[original_id])

@@ -121,7 +121,7 @@ def _raise_warnings(memory: Memory, task: Task, refs: Sequence[Ref], why: str, e
         if record.resolved or not (task.task_type in (task_types(record)) or ref in refs):
             continue
         if (severity := record.in_effect().severity) < 5:
-            name = "severity_raised" if record.inherited else "severity"
+            name = "severity_raised" if record.inherited or memory.workspace.is_in_team() else "severity"
             memory.update(ref, {name: getattr(record, name) + 1})
             memory.log("frustration", ref, f"severity {severity} -> {severity + 1}", why, evidence)
             raised.append(record.id)

@@ -7,7 +7,7 @@ import msgspec
 
 from mindpack.context import Context
 from mindpack.learning.teaching import Question, read_questions
-from mindpack.recall.cache import MindIndexes
+from mindpack.recall.cache import indexes_as_they_are
 from mindpack.records import lenient
 from mindpack.records.kinds import Data
 from mindpack.state.experience import Episode, read_episode
@@ -34,7 +34,7 @@ def logged_episodes(transaction: Transaction, notes: list[str]) -> list[Episode]
 
 
 def stored_episode(context: Context, task_id: str) -> Episode | None:
-    payload = context.shared(MindIndexes).indexes("episode")[0].find(task_id)
+    payload = context.shared(indexes_as_they_are).indexes("episode")[0].find(task_id)
     return None if payload is None else msgspec.json.decode(payload, type=Episode)
 
 

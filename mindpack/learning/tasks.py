@@ -53,7 +53,7 @@ def perceive(
         mistakes=False,
         every_constraint=True,
     )
-    task.shown = [Ref(item.kind, item.id) for item in results if item.kind != "episode"]
+    task.shown = [Ref(item.kind, item.id) for item in results if item.kind != "episode" and not item.is_global]
     task.unacknowledged = {
         item.id: as_title(item.title) + (" (inherited)" if item.inherited else "")
         for item in results

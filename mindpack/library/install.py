@@ -10,10 +10,13 @@ from mindpack.context import Context
 from mindpack.merge.imports import Imported, Incoming
 from mindpack.names import parse_version
 from mindpack.pack import codec
+from mindpack.pack.manifest import About
 from mindpack.pack.opening import Pack
 from mindpack.pack.sealing import seal
+from mindpack.records.kinds import Knowledge
 from mindpack.signing.keys import SigningKey
-from mindpack.source.build import read_source
+from mindpack.source.reader import read_folder, walk
+from mindpack.source.toml import read_about
 from mindpack.store.transaction import Transaction
 
 LIBRARY_NAME = "mindpack/failure-modes"
@@ -47,6 +50,12 @@ def install_library(context: Context, strategy: str, dry_run: bool) -> "Imported
     return replace(report, dry_run=dry_run, notes=report.notes + notes)
 
 
+def read_core() -> tuple[About, Knowledge]:
+    """An installed program's files are in no repository of their own, so git is not asked."""
+    contents = read_folder(CORE_FOLDER, list(walk(CORE_FOLDER)))
+    return read_about(contents.about, "The core"), contents.knowledge
+
+
 def _core_pack() -> "Pack":
     """The shipped source as a pack, the same bytes every time.
 
@@ -55,7 +64,7 @@ def _core_pack() -> "Pack":
     """
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    about, knowledge = read_source(CORE_FOLDER)
+    about, knowledge = read_core()
     key = SigningKey(Ed25519PrivateKey.from_private_bytes(hashlib.sha256(CORE_LABEL.encode()).digest()))
     made = datetime(2027, 1, 1, tzinfo=UTC)
     _, data = seal(replace(about, label=CORE_LABEL), codec.to_columns(knowledge), key, made)

@@ -31,7 +31,11 @@ def kept_back(warning: Record) -> str:
 
 
 def pattern_of(warning: Record) -> Pattern:
-    pattern = {name: value for name, value in WARNING.export(warning).items() if value and name != WARNING.id_field}
+    pattern = {
+        name: value
+        for name, value in WARNING.export(warning).items()
+        if value and name in WARNING.content_fields and name != "write_up"
+    }
     if len(msgspec.json.encode(pattern)) > PATTERN_BYTES:
         raise LimitError(f"Warning {warning.id} is over the limit of 16 KiB for a pattern.", "Shorten it.")
     return pattern

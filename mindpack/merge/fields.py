@@ -1,17 +1,19 @@
 """Merging two versions of one record, field by field."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
+from mindpack import git
 from mindpack.merge.matching import same_value
 from mindpack.records.kinds import Data, Kind
-from mindpack.records.model import Record
+from mindpack.records.model import File, Record
 from mindpack.text.wording import normal
 
 #: An empty one of these means everywhere, which is no gap to fill and no reason to widen the other.
 _SCOPE = frozenset({"paths", "languages", "frameworks", "task_types"})
-_ORDERED = frozenset({"steps", "transitions"})
+_ORDERED = frozenset({"steps", "transitions", "files"})
 
 
 class FieldMerge(Struct, frozen=True):
@@ -28,8 +30,28 @@ def three_way(kind: Kind, base: Record | None, mine: Record, theirs: Record) -> 
         if base is not None and getattr(mine, name) == getattr(base, name):
             values[name] = getattr(theirs, name)
         elif base is None or getattr(theirs, name) != getattr(base, name):
-            disputed.append(name)
+            sides = (getattr(side, name) for side in (base, mine, theirs))
+            if name == "files" and base is not None and (files := merge_files(*sides)):
+                values[name] = files
+            else:
+                disputed.append(name)
     return FieldMerge(values, disputed)
+
+
+def merge_files(base: Sequence[File], mine: Sequence[File], theirs: Sequence[File]) -> tuple[File, ...] | None:
+    """A skill's folder with both sides' changes, line by line. None if they changed the same lines."""
+    sides = [{file.path: file for file in files} for files in (base, mine, theirs)]
+    merged = []
+    for path in sorted(sides[1].keys() | sides[2].keys()):
+        was, my, their = (side.get(path) for side in sides)
+        if my not in (was, their) and their != was:
+            content = git.merge_lines(was.content, my.content, their.content) if was and my and their else None
+            if content is None or not (was and my and their):
+                return None
+            my = File(path, content, their.executable if my.executable == was.executable else my.executable)
+        if file := (their if my == was else my):
+            merged.append(file)
+    return tuple(merged)
 
 
 def combine(fields: list[str], mine: Record, theirs: Record, base: Record | None = None) -> FieldMerge:
@@ -39,7 +61,7 @@ def combine(fields: list[str], mine: Record, theirs: Record, base: Record | None
         old, new = getattr(mine, name), getattr(theirs, name)
         if name == "severity":
             value = max(old, new)
-        elif name in _SCOPE and not (old and new):
+        elif name == "activation" or (name in _SCOPE and not (old and new)):
             value = old
         elif isinstance(old, tuple) and name not in _ORDERED:
             value = _joined(name, old, new, getattr(base, name, ()))

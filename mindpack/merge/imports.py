@@ -15,7 +15,9 @@ from mindpack.pack.opening import Pack
 from mindpack.packing.verify import open_pack
 from mindpack.project.files import follow_removal
 from mindpack.project.revocations import refuse_revoked
-from mindpack.records.kinds import KINDS, kinds_named
+from mindpack.records.kinds import KINDS, PROCEDURE, kinds_named
+from mindpack.records.model import Procedure
+from mindpack.records.skills import runnable
 from mindpack.screen.findings import Finding, check_incoming, screen_pack
 from mindpack.several import Several
 from mindpack.state.ledger import Release
@@ -39,6 +41,8 @@ class Imported(Outcome, kw_only=True):
     #: How many records of each kind were added.
     counts: dict[str, int] = field(default_factory=dict)
     findings: list[Finding]
+    #: Each script, binary file and grant in its skills that is new to this mind, or changed.
+    runnable: list[str] = field(default_factory=list)
     dry_run: bool = False
     #: What else this led to, outside the mind.
     notes: list[str] = field(default_factory=list)
@@ -82,7 +86,7 @@ def remove(context: Context, name: str, dry_run: bool) -> Removed:
         transaction.log("remove", f"removed {name} {report.version}")
         return report
 
-    report, notes = context.change(plan, dry_run=dry_run, refresh=Refresh(dropped=[name]))
+    report, notes = context.change(plan, dry_run=dry_run, refresh=Refresh())
     return replace(report, dry_run=dry_run, notes=report.notes + notes)
 
 
@@ -136,6 +140,12 @@ class Incoming:
             if finding.category == "takeover":
                 flagged.setdefault(finding.kind, {})[finding.record] = f"{finding.rule} in '{finding.field}'"
         transaction.offer_pack(release.sha256, pack.signed.data, pack.knowledge)
+        if skills := [
+            one for one in workspace.base(release, PROCEDURE).values() if isinstance(one, Procedure) and one.files
+        ]:
+            had = workspace.base(installed.release, PROCEDURE).values() if installed else ()
+            earlier = {one.name: one for one in had if isinstance(one, Procedure)}
+            report.runnable = [line for skill in skills for line in runnable(skill, earlier.get(skill.name))]
         report.scope = plan_import(
             workspace, release, report, strategy=self._strategy, flagged=flagged, allow_downgrade=self._allow_downgrade
         ).scope

@@ -18,7 +18,11 @@ _FATE = ("state", "others", "reason", "detail", "seen", "deferred")
 
 
 class InstalledRecords:
-    def __init__(self, workspace: Workspace, release: Release, kind: Kind) -> None:
+    def __init__(
+        self, workspace: Workspace, release: Release, kind: Kind, published: dict[str, Record] | None = None
+    ) -> None:
+        """`published` stands in for the release's records, once some have gone on under other ids."""
+        self._published = published
         self.workspace = workspace
         self.release = release
         self.name = release.name
@@ -26,7 +30,7 @@ class InstalledRecords:
 
     @property
     def published(self) -> dict[str, Record]:
-        return self.workspace.base(self.release, self.kind)
+        return self.workspace.base(self.release, self.kind) if self._published is None else self._published
 
     @property
     def places(self) -> dict[str, Placement]:
@@ -34,6 +38,13 @@ class InstalledRecords:
 
     def local_id(self, original_id: str) -> str:
         return inherited_id(self.name, original_id)
+
+    def id_for_a_copy(self, record_id: str) -> str:
+        """An unused id for the user's version of a record, beside the pack's."""
+        copy_id = f"{record_id}~mine"
+        while copy_id in self.workspace.table(self.kind):
+            copy_id += "+"
+        return copy_id
 
     def placement(self, original_id: str) -> Placement:
         return self.places.get(original_id, LIVE)

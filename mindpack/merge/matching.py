@@ -11,13 +11,14 @@ from typing import Any
 from msgspec import Struct
 
 from mindpack.records.kinds import Kind
-from mindpack.records.model import Record
+from mindpack.records.model import Procedure, Record
 from mindpack.records.scope import scopes_overlap
 from mindpack.records.spelling import framework_name, language_name, task_type_name
 from mindpack.text.wording import compare, normal, subjects
 
 WHY = {
     "title": "same title, other content",
+    "name": "another skill has its name",
     "reversed": "nearly the same words, with the sense reversed",
     "number": "nearly the same words, with a number changed",
 }
@@ -53,6 +54,8 @@ def is_same(kind: Kind, incoming: Record, local: Record) -> bool:
 
 
 def same_value(name: str, new: Any, old: Any) -> bool:
+    if name == "files":
+        return bool(new == old)
     if name == "paths":
         return set(new) == set(old)
     if spelled := _LIMITING.get(name):
@@ -136,6 +139,10 @@ def _by_title(title: str, other: str) -> str:
     return "reversed" if commands and compare(title, other) == "reversed" else ""
 
 
+def _is_skill(record: Record) -> bool:
+    return isinstance(record, Procedure) and bool(record.files)
+
+
 def _judge(kind: Kind, record: Record, words: set[bytes], keys: list[int], keyed: _KeyedRecords) -> Resemblance:
     local = keyed.records
     for position in keyed.under(keys[1]):
@@ -149,6 +156,11 @@ def _judge(kind: Kind, record: Record, words: set[bytes], keys: list[int], keyed
     for position in dict.fromkeys([position for key in keys for position in keyed.under(key)]):
         other = local[position]
         by_title = _by_title(title, normal(other.headline)) if title and position in titled else ""
+        if _is_skill(record) or _is_skill(other):
+            # Skills are rivals only for a folder's name, wherever they apply.
+            if _is_skill(record) and _is_skill(other) and record.headline.casefold() == other.headline.casefold():
+                rivals[other.id] = "name"
+            continue
         verdict = by_title or (compare(claim, other.claim) if keyed.is_near(position, words) else "")
         if verdict in WHY and not other.resolved and scopes_overlap(record, other):
             rivals[other.id] = verdict

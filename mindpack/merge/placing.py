@@ -98,6 +98,7 @@ class Placer:
     def _update(self, record: Record, base: Record | None, match: Resemblance) -> None:
         supply, kind = self._supply, self._kind
         mine = self._table.record(supply.local_id(record.id))
+        self._workspace.lay_out(kind, mine.id, record)
         whole = {name: plain(getattr(base, name, None)) for name in kind.differing(base or mine, record)}
         if (flag := supply.placement(record.id).flag) and kind.differing(mine, record):
             self._hold(record, Placement("held", (mine.id,), "screening", flag, deferred=whole))
@@ -145,9 +146,7 @@ class Placer:
             self._workspace.archive(kind, mine.id, "superseded", f"local edit replaced by {supply.name}", keep=True)
             self._outcome.archived.append(supply.item(mine, mine.id, reason="a copy with your edit"))
             return
-        copy_id = f"{mine.id}~mine"
-        while copy_id in self._table:
-            copy_id += "+"
+        copy_id = supply.id_for_a_copy(mine.id)
         marks = {kind.id_field: copy_id, "origin": plain(supply.origin(mine, record.id, "edited"))}
         self._workspace.put(kind, self._table.data(mine.id) | marks)
         link(self._workspace, kind, mine.id, [copy_id])

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from mindpack.errors import ConflictError, NotFoundError, UsageError, VersionError
+from mindpack.merge.carrying import carry_over
 from mindpack.merge.installed import InstalledRecords, all_installed, comes_from, waiting
 from mindpack.merge.matching import is_same
 from mindpack.merge.outcome import Item, Outcome
@@ -14,7 +15,7 @@ from mindpack.merge.withdrawing import Withdrawer
 from mindpack.names import ids_meant, parse_version
 from mindpack.records.kinds import KINDS, Kind
 from mindpack.records.model import Origin, Record
-from mindpack.state.ledger import LIVE, Placement, Release
+from mindpack.state.ledger import LIVE, LedgerEntry, Placement, Release
 from mindpack.state.workspace import Workspace
 
 #: Why screening wants records held: by kind's name, then by id.
@@ -33,6 +34,9 @@ def plan_import(
     allow_downgrade: bool = False,
 ) -> Release:
     """Brings a release in, over whatever version the mind has. Returns the release as it is recorded."""
+    if release.name not in workspace.ledger.packs and (away := workspace.ledger.away.pop(release.name, None)):
+        _come_back(workspace, away, release.scope)
+        allow_downgrade = True
     installed = workspace.ledger.packs.get(release.name)
     earlier = installed.release if installed else None
     _check_not_reused(workspace, release)
@@ -48,6 +52,21 @@ def plan_import(
     if strategy.refuses:
         _fail_on_conflicts(workspace, release.name)
     return release
+
+
+def _come_back(workspace: Workspace, away: LedgerEntry, scope: tuple[str, ...]) -> None:
+    """Has the mind stand as if it had that release with its decisions, and every other record were yet to be placed."""
+    release = replace(away.release, scope=tuple(plural for plural in away.release.scope if plural in scope))
+    if not workspace.has_base(release):
+        return
+    workspace.set_release(release.name, release)
+    for kind in KINDS:
+        supply = InstalledRecords(workspace, release, kind)
+        for original_id in {*supply.published, *away.places(kind)}:
+            was = away.places(kind).get(original_id, LIVE)
+            if supply.own(original_id) is None:
+                supply.place(original_id, was if was.state in ("forgotten", "declined") else Placement("held"))
+                supply.note(original_id, flag=was.flag, released=was.released)
 
 
 def _following(earlier: Release, release: Release, allow_downgrade: bool) -> Release:
@@ -83,17 +102,21 @@ def _import_kind(
         return
     has_copies = any(comes_from(record, new.name) for record in workspace.table(kind).records())
     withdrawer = Withdrawer(old, outcome, "dropped")
-    for original_id in before:
-        if original_id not in incoming:
-            withdrawer.withdraw(original_id)
+    doubts: dict[str, str] = {}
+    if before or has_copies:
+        old, doubts = carry_over(old, new, withdrawer)
+        before = old.published
     # A record that a person released is screened again only when it changes.
     for original_id in (flags.keys() | new.places.keys()) & incoming.keys():
-        if before.get(original_id) != incoming[original_id]:
-            new.note(original_id, flag=flags.get(original_id, ""))
+        if not _unchanged(kind, before.get(original_id), incoming[original_id]):
+            new.note(original_id, flag=flags.get(original_id, ""), released=False)
     arrivals: list[Record] = []
     updates: list[tuple[Record, Record | None]] = []
     for record in incoming.values():
-        if not (has_copies or before or record.id in new.places):
+        if record.id in doubts and record.id not in new.places:
+            new.place(record.id, Placement("held", reason="doubt", detail=doubts[record.id]))
+            outcome.held.append(new.item(record, new.local_id(record.id), reason=doubts[record.id]))
+        elif not (has_copies or before or record.id in new.places):
             arrivals.append(record)
         elif _stays_declined(record, before.get(record.id), new):
             others = new.placement(record.id).others
@@ -115,6 +138,10 @@ def _import_kind(
     withdrawer.link_restored()
 
 
+def _unchanged(kind: Kind, before: Record | None, record: Record) -> bool:
+    return before is not None and kind.content(before) == kind.content(record)
+
+
 def _base_when_detached(supply: InstalledRecords, origin: Origin) -> Record | None:
     """What a record that outlived its pack had grown from."""
     seen = (release for release in supply.workspace.releases_seen(origin.pack) if release.version == origin.version)
@@ -125,7 +152,7 @@ def _base_when_detached(supply: InstalledRecords, origin: Origin) -> Record | No
 
 def _stays_declined(record: Record, before: Record | None, supply: InstalledRecords) -> bool:
     placement = supply.placement(record.id)
-    if placement.state != "declined" or before != record:
+    if placement.state != "declined" or not _unchanged(supply.kind, before, record):
         return False
     return placement.reason == "replaced" or placement.seen == supply.digest(placement.others)
 
@@ -135,7 +162,10 @@ def _needs_placing(record: Record, base: Record | None, new: InstalledRecords, o
     placement, local_id = new.placement(record.id), new.local_id(record.id)
     if placement.state == "live" and base is None:
         return True
-    fate = WITHOUT_A_COPY[placement.state][base != record]
+    if placement.reason == "doubt" and placement.state == "held":
+        outcome.held.append(new.item(record, local_id, reason=placement.detail))
+        return False
+    fate = WITHOUT_A_COPY[placement.state][not _unchanged(new.kind, base, record)]
     # A held update had a copy, and a twin stood for one. Whoever took that out meant this record too.
     twin_is_gone = placement.has_twin and placement.others[0] not in new.workspace.table(new.kind)
     if fate == "forgotten" or twin_is_gone or (base is not None and placement.deferred):
@@ -240,7 +270,7 @@ def plan_resolution(workspace: Workspace, record_id: str | None, strategy: Strat
             continue
         if screened:
             for original_id in original_ids:
-                supply.note(original_id, flag="")
+                supply.note(original_id, flag="", released=True)
         # Releasing a screened record settles none of the conflicts that it may turn out to have.
         placer = Placer(supply, outcome, KEEP_LOCAL if screened else strategy)
         _place_again(placer, supply, original_ids)

@@ -7,7 +7,7 @@ import io
 from collections.abc import Mapping, Sequence
 from itertools import islice, pairwise
 from operator import lt
-from typing import Any
+from typing import Any, get_args
 
 import msgpack
 
@@ -17,8 +17,11 @@ from mindpack.pack.formats import FORMATS, Format
 from mindpack.pack.manifest import REBUILD_HINT
 from mindpack.records.columns import Column, Columns
 from mindpack.records.kinds import KINDS, Kind, Knowledge
+from mindpack.records.model import Activation
+from mindpack.records.skills import check_path, check_skill, check_skill_names
 
-_RANGES = {"severity": (1, 5), "steps[].order": (0, 2**31 - 1)}
+_RANGES = {"severity": (1, 5), "steps[].order": (0, 2**31 - 1), "place": (0, 2**31 - 1)}
+_ACTIVATIONS = {"", *get_args(Activation)}
 _RUN = 256
 _RUN_BYTES = _RUN * (limits.TEXT_BYTES + 1)
 _SPLIT_HINT = "Split the knowledge into several packs, for example with --only or --tag."
@@ -78,7 +81,7 @@ def decode(payload: bytes, counts: Mapping[str, int], format: int) -> list[Colum
         read_size=256 * limits.KIB,
         max_buffer_size=2 * _RUN_BYTES,
         max_str_len=_RUN_BYTES,
-        max_bin_len=0,
+        max_bin_len=limits.FILE_BYTES,
         max_array_len=0,
         max_map_len=0,
         max_ext_len=0,
@@ -111,14 +114,14 @@ def _read_table(reader: Any, table: Columns, columns: Sequence[Column], budget: 
         else:
             raise InputError(f"column {str(path)[:60]!r} of the {table.kind.plural} is unknown or out of order.")
         _expect(bool(table.ids) or path == table.kind.id_field, f"the {table.kind.plural} have no ids")
-        (_read_texts if column.default == "" else _read_numbers)(reader, table, column)
+        (_read_texts if column.default == "" else _read_values)(reader, table, column)
         _check_column(table, column)
     for column in remaining:
         budget.spend(table, column)
     _check_records(table)
 
 
-def _read_numbers(reader: Any, table: Columns, column: Column) -> None:
+def _read_values(reader: Any, table: Columns, column: Column) -> None:
     rows = table.rows(column.parent)
     problem = f"column '{column.path}' should have {rows} values of type {type(column.default).__name__}"
     _expect(reader.read_array_header() == rows, problem)
@@ -190,6 +193,13 @@ def _check_records(table: Columns) -> None:
         raise InputError(f"The {kind.name} id {bad!r} is repeated or out of order.", "Give each record its own id.")
     if not all(table.values.get(kind.headline_field, [""])):
         _check_has_text(kind, table)
+    _expect(set(table.values.get("activation", ())) <= _ACTIVATIONS, f"A {kind.name} has an unknown activation")
+    for document in set(table.values.get("document", ())) - {""}:
+        check_path(document, f"A {kind.name}'s document")
+    if "files" in table.values:
+        check_skill_names(table.records)
+        for record in table.records:
+            check_skill(record)
 
 
 def _check_has_text(kind: Kind, table: Columns) -> None:

@@ -1,6 +1,8 @@
 """What differs between two sets of records, and between two texts."""
 
 import re
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
 from itertools import groupby
 from operator import itemgetter
 from typing import Literal
@@ -8,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mindpack.records.kinds import KINDS, Data, Knowledge
+from mindpack.records.model import File
 
 _TOKEN = re.compile(r"\s+|[A-Za-z0-9_]+|.", re.DOTALL)
 _MOST_TOKENS = 3000
@@ -44,6 +47,19 @@ def diff_knowledge(old: Knowledge, new: Knowledge) -> list[Difference]:
             for gone in before.values()
         ]
     return found
+
+
+def diff_files(old: Sequence[File], new: Sequence[File]) -> Iterator[str]:
+    """The lines of a unified diff between two versions of a skill's folder."""
+    before, after = ({file.path: file for file in files} for files in (old, new))
+    for path in sorted(before.keys() | after.keys()):
+        one, other = before.get(path, File(path)), after.get(path, File(path))
+        if before.get(path) == after.get(path):
+            continue
+        change = "added" if path not in before else "removed" if path not in after else "changed"
+        yield f"{change} {path}" + (", now executable" if other.executable > one.executable else "")
+        if one.text is not None and other.text is not None:
+            yield from list(unified_diff(one.text.splitlines(), other.text.splitlines(), n=2, lineterm=""))[2:]
 
 
 def mark_words(one: str, other: str) -> tuple[Marked, Marked]:

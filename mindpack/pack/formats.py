@@ -58,4 +58,27 @@ FORMAT_1: Format = {
     ),
 }
 
-FORMATS: Mapping[int, Format] = {1: FORMAT_1}
+_ANY_RECORD = (
+    *_texts("activation"),
+    *_lists("when"),
+    *_texts("document"),
+    *_lists("headings"),
+    Column("place", 0),
+    *_texts("lead"),
+    *_lists("frame"),
+)
+_FILES = (
+    _lengths("files"),
+    *_texts("files[].path"),
+    Column("files[].content", b""),
+    Column("files[].executable", False),
+)
+
+FORMAT_2: Format = {
+    "rules": (*FORMAT_1["rules"], *_ANY_RECORD),
+    "warnings": (*FORMAT_1["warnings"], *_ANY_RECORD, *_texts("write_up")),
+    "procedures": (*FORMAT_1["procedures"], *_ANY_RECORD, *_FILES),
+    "doubts": (*FORMAT_1["doubts"], *_ANY_RECORD),
+}
+
+FORMATS: Mapping[int, Format] = {1: FORMAT_1, 2: FORMAT_2}

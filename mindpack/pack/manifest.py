@@ -26,6 +26,14 @@ class About(Struct, frozen=True):
     label: str = ""
     license: str = ""
     credits: tuple[str, ...] = ()
+    #: The repository that it was built from.
+    source: str = ""
+    readme: str = ""
+
+    @property
+    def format(self) -> int:
+        """The oldest format whose manifest can say all this."""
+        return 2 if self.source or self.readme else 1
 
     @property
     def cipher_context(self) -> bytes:
@@ -38,8 +46,13 @@ class About(Struct, frozen=True):
         label = " ".join(self.label.split()) or names.namespace_of(self.name)
         if len(label) > limits.LABEL_CHARS:
             raise UsageError(f"The label is longer than {limits.LABEL_CHARS} characters.", "Shorten it.")
-        if any(len(text.encode()) > limits.TEXT_BYTES for text in (self.description, self.license, *self.credits)):
-            raise UsageError("The description, the licence or a credit is larger than 64 KiB.", "Shorten it.")
+        if any(
+            len(text.encode()) > limits.TEXT_BYTES
+            for text in (self.description, self.license, self.source, self.readme, *self.credits)
+        ):
+            raise UsageError(
+                "The description, the licence, the readme or a credit is larger than 64 KiB.", "Shorten it."
+            )
         return msgspec.structs.replace(self, version=str(names.parse_version(self.version)), label=label)
 
 
@@ -64,10 +77,14 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     payload: Payload
     #: Set for a licensed pack, whose body is ciphertext.
     encryption: Literal["cobblestone-256"] | None = None
+    source: str = ""
+    readme: str = ""
 
     @property
     def about(self) -> About:
-        return About(self.name, self.version, self.description, self.label, self.license, self.credits)
+        return About(
+            self.name, self.version, self.description, self.label, self.license, self.credits, self.source, self.readme
+        )
 
     @property
     def licensed(self) -> bool:
@@ -98,6 +115,8 @@ def decode_manifest(data: bytes) -> Manifest:
         raise _invalid(f"{error}.") from None
     if number not in FORMATS or normal != manifest.about or manifest.counts.keys() != FORMATS[number].keys():
         raise _invalid("its format, version, label or counts are not in normal form.")
+    if normal.format > number:
+        raise _invalid("it has a key that its format does not.")
     if _has_repeated_keys(data):
         raise _invalid("it has a key twice.")
     if sum(manifest.counts.values()) > limits.RECORDS:

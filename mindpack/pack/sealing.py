@@ -26,7 +26,7 @@ def seal(
     `tables` come from `codec.to_columns`. Screening is the caller's job.
     """
     about = about.checked()
-    number, payload = codec.format_for(tables), codec.encode(tables)
+    number, payload = max(about.format, codec.format_for(tables)), codec.encode(tables)
     body = container.compress(payload)
     if release_key is not None:
         body = container.skippable_frame(container.CIPHERTEXT_MAGIC, encrypt(release_key, about.cipher_context, body))

@@ -13,7 +13,7 @@ from mindpack.records.model import Procedure, Record
 REASONS = {
     "licensed": "from a licensed pack, which never leaves",
     "draft": "still in draft (read, then `mindpack approve ID`)",
-    "private": "from private files (`mindpack ingest --share FILE` lets them go)",
+    "private": "kept private (see `ingest --share` and `edit --no-private`)",
     "inherited": "that came from other packs (--include-inherited takes them)",
     "resolved": "marked as resolved",
     "low-confidence": "below the confidence threshold for procedures (--min-confidence lowers it)",

@@ -30,7 +30,7 @@ from mindpack.screen.findings import (
     screen_pack,
     waived_by,
 )
-from mindpack.screen.scan import redact, redacted, scan
+from mindpack.screen.scan import redacted
 from mindpack.signing.envelope import new_release_key
 from mindpack.signing.keys import SigningKey
 
@@ -115,7 +115,7 @@ def _screened(
     waived = load_waivers(home) | allowed
     removed: list[Finding] = []
     if sealing.get("redact") and any(blocks_sending(finding, waived) for finding in findings):
-        about, tables = redacted(about).checked(), _redacted_tables(tables)
+        about, tables = redacted(about).checked(), _redacted_tables(tables, findings)
         removed = [replace(finding, outcome="redacted") for finding in findings if finding.category != "takeover"]
         findings = screen_pack(about, tables)
     check_outgoing(findings, waived)
@@ -123,13 +123,14 @@ def _screened(
     return about, tables, removed + findings, allowed
 
 
-def _redacted_tables(tables: Iterable[Columns]) -> list[Columns]:
-    knowledge = {}
-    for table in tables:
-        for _, texts in table.texts():
-            for row in {hit.index for hit in scan(texts)}:
-                texts[row] = redact(texts[row])
-        knowledge[table.kind] = table.records
+def _redacted_tables(tables: Iterable[Columns], findings: list[Finding]) -> list[Columns]:
+    flagged = {(finding.kind, finding.record) for finding in findings}
+    # A finding gives a record's id redacted, if the secret is in the id.
+    hidden = any(finding.field.endswith("_id") for finding in findings)
+    knowledge = {
+        table.kind: [redacted(one) if hidden or (table.kind.name, one.id) in flagged else one for one in table.records]
+        for table in tables
+    }
     # An id may have changed, and with it the order.
     return codec.to_columns(knowledge)
 

@@ -1,21 +1,33 @@
 """mindpack.toml and mindpack.lock within a transaction, and the mind's receipts for what it installed."""
 
 import copy
+import hashlib
+import re
 from typing import Any
 
 import msgspec
 from msgspec import Struct, field
 
+from mindpack import git
+from mindpack.context import Context
 from mindpack.errors import InputError, UsageError
-from mindpack.files import decode_state
+from mindpack.files import decode_state, read_bytes
 from mindpack.names import namespace_of
-from mindpack.project.lockfile import Locked, Pin, read_lock, render_lock
+from mindpack.pack.opening import Signed
+from mindpack.project.lockfile import Locked, Pin, merged_lock, read_lock, render_lock
 from mindpack.project.ranges import parse_range
 from mindpack.project.revocations import refuse_revoked
-from mindpack.project.settings import RegistryEntry, RemoteRegistry, Wanted, edit_settings, read_settings
+from mindpack.project.settings import ANY_VERSION, RegistryEntry, RemoteRegistry, Wanted, edit_settings, read_settings
+from mindpack.records.kinds import KINDS
 from mindpack.signing.keys import PublicKey
 from mindpack.state.changes import Change
+from mindpack.state.ledger import Release
+from mindpack.store.folder import LOCK_FILE, PROJECT_FILE, TEAM_FOLDER
 from mindpack.store.transaction import Transaction
+
+_CONFLICT = re.compile(rb"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?")
+PACKS_FOLDER = f"{TEAM_FOLDER}/packs"
+_KEPT_FILE = re.compile(rf"{re.escape(PACKS_FOLDER)}/[a-z0-9-]+/[\w.!+-]+\.mindpack")
 
 
 class PackEntry(Struct, frozen=True, omit_defaults=True):
@@ -55,8 +67,8 @@ class ProjectFiles:
         self.settings_path, self.lock_path = folder.settings, folder.lockfile
         self._receipts_path = folder.own / "installs.json"
         #: The three files as they were read.
-        self.contents = tuple(map(transaction.read, (self.settings_path, self.lock_path, self._receipts_path)))
-        self.exists = transaction.stamps[self.settings_path] is not None
+        self.contents = tuple(map(transaction.current, (self.settings_path, self.lock_path, self._receipts_path)))
+        self.exists = transaction.exists(self.settings_path) or bool(self.contents[0])
         self._read()
 
     def _read(self) -> None:
@@ -99,6 +111,25 @@ class ProjectFiles:
             else:
                 table[name] = value
 
+    def keep_file(self, transaction: Transaction, release: Release) -> None:
+        """Copies a pack's file into the project, and locks it, so that a clone needs nothing else."""
+        data, source = (
+            transaction.pack_file(release.sha256),
+            f"{PACKS_FOLDER}/{release.name}.mindpack",
+        )
+        transaction.write(transaction.folder.project / source, data)
+        scope = release.scope if len(release.scope) < len(KINDS) else ()
+        locked = Locked(
+            version=release.version,
+            sha256=release.sha256,
+            signer=Signed(data).signer.line,
+            wanted=ANY_VERSION,
+            scope=scope,
+            highest=release.version,
+            source=source,
+        )
+        self.set_entry(release.name, PackEntry(Wanted(ANY_VERSION, scope, source), locked, installed=release.sha256))
+
     def bind(self, namespace: str, registry: RemoteRegistry, pin: Pin) -> None:
         """Writes down that a namespace comes from this registry, under this key."""
         self.provenance[namespace] = Provenance(registry, pin)
@@ -120,7 +151,11 @@ class ProjectFiles:
                 refuse_revoked(transaction, [(name, locked.version, PublicKey.parse(locked.signer).fingerprint)])
             self.set_entry(name, before)
             namespace = namespace_of(name)
-            if before.locked and namespace not in self.lock.namespaces and namespace in self.provenance:
+            if before.locked and _KEPT_FILE.fullmatch(before.locked.source):
+                transaction.write(
+                    transaction.folder.project / before.locked.source, transaction.pack_file(before.locked.sha256)
+                )
+            elif before.locked and namespace not in self.lock.namespaces and namespace in self.provenance:
                 self.bind(namespace, self.provenance[namespace].registry, self.provenance[namespace].pin)
 
     def remember(self, transaction: Transaction) -> None:
@@ -128,7 +163,7 @@ class ProjectFiles:
         moved = {pack.name for pack in transaction.workspace.pack_changes()}
         edits = {name: _Edit(old, _digest(self.entry(name))) for name, old in self._before.items() if name in moved}
         if edits:
-            self._receipts.edits[transaction.next_number()] = edits
+            self._receipts.edits.setdefault(transaction.next_number(), {}).update(edits)
 
     def save(self, transaction: Transaction, *, frozen: bool = False) -> list[str]:
         """Has the commit write whatever changed. Returns the names of the project's files among those."""
@@ -138,9 +173,13 @@ class ProjectFiles:
         if frozen:
             return []
         packs = {name: self.settings.packs.get(name) for name in self._before}
+        sources = {locked.source for locked in self.lock.packs.values()}
+        for old in (entry.locked for entry in self._before.values()):
+            if old and old.source not in sources and _KEPT_FILE.fullmatch(old.source):
+                transaction.delete(transaction.folder.project / old.source)
         files = {
             self.settings_path: edit_settings(
-                settings, self.settings_path, packs=packs, registries=self.settings.registries
+                settings, self.settings_path, packs=packs, registries=self.settings.registries, sync=self.settings.sync
             )
         }
         if self.lock != read_lock(lock, self.lock_path):
@@ -177,3 +216,30 @@ def follow_undo(transaction: Transaction, change: Change) -> list[str]:
 
 def describe_written(files: list[str]) -> list[str]:
     return [f"{' and '.join(files)} {'change' if len(files) > 1 else 'changes'} with this."] if files else []
+
+
+def settle_project(context: Context) -> list[str]:
+    paths = (context.folder.settings, context.folder.lockfile)
+    context.folder.check_links()
+    if not any(path.exists() and _CONFLICT.search(read_bytes(path)) for path in paths):
+        return []
+    return context.alone().change(_settle_conflicts, create=True)[0]
+
+
+def _settle_conflicts(transaction: Transaction) -> list[str]:
+    """Joins the two sides of a merge conflict in the lock, and in mindpack.toml if both only added. Returns notes."""
+    folder, notes = transaction.folder, []
+    if _CONFLICT.search(data := transaction.read(folder.lockfile)):
+        sides = (read_lock(_CONFLICT.sub(side, data), folder.lockfile) for side in (rb"\1", rb"\2"))
+        lock = merged_lock(*sides)
+        transaction.write(folder.lockfile, render_lock(lock, like=data))
+        for locked in (locked for locked in lock.packs.values() if _KEPT_FILE.fullmatch(locked.source)):
+            for side in git.conflicting(folder.project, locked.source):
+                if hashlib.sha256(side).hexdigest() == locked.sha256:
+                    transaction.write(folder.project / locked.source, side)
+        notes.append(f"Settled the merge conflict in {LOCK_FILE}: each pack is at the higher of its versions.")
+    if _CONFLICT.search(data := transaction.read(folder.settings)):
+        read_settings(both := _CONFLICT.sub(rb"\1\2", data), folder.settings)
+        transaction.write(folder.settings, both)
+        notes.append(f"Settled the merge conflict in {PROJECT_FILE}, with the entries of both sides.")
+    return notes

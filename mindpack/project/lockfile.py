@@ -14,9 +14,9 @@ from mindpack.signing.keys import PublicKey
 from mindpack.store.folder import LOCK_FILE
 from mindpack.text.toml import parse_toml
 
-LOCK_FORMAT = 1
+LOCK_FORMAT = 2
 
-_HINT = "Restore it from version control. After a merge conflict, take either side and run `mindpack install`."
+_HINT = "Restore it from version control. After a merge conflict, run `mindpack install`."
 
 
 class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -38,10 +38,11 @@ class Locked(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     scope: tuple[str, ...] = ()
     #: The highest version that the registry listed then.
     highest: str
+    source: str = ""
 
 
 class Lock(Struct, frozen=True, forbid_unknown_fields=True):
-    format: int = LOCK_FORMAT
+    format: int = 1
     namespaces: dict[str, Pin] = field(default_factory=dict)
     packs: dict[str, Locked] = field(default_factory=dict)
     #: Packs that are still wanted, each with the revoked version that nothing has replaced yet.
@@ -64,7 +65,8 @@ def read_lock(data: bytes, name: PathLike = LOCK_FILE) -> Lock:
             keys = [PublicKey.parse(line).line for line in (pin.key, *pin.former)]
             lock.namespaces[entry] = Pin(parse_fingerprint(pin.registry), keys[0], tuple(keys[1:]))
         for entry in (*lock.packs, *lock.revoked):
-            if namespace_of(check_name(entry)) not in lock.namespaces:
+            from_registry = entry not in lock.packs or not lock.packs[entry].source
+            if namespace_of(check_name(entry)) not in lock.namespaces and from_registry:
                 raise InputError("its namespace has no entry.")
         for entry in lock.revoked:
             lock.revoked[entry] = str(parse_version(lock.revoked[entry]))
@@ -84,7 +86,8 @@ def render_lock(lock: Lock, *, like: bytes = b"") -> bytes:
     tables += [(f'packs."{name}"', msgspec.to_builtins(locked)) for name, locked in sorted(lock.packs.items())]
     if lock.revoked:
         tables.append(("revoked", {f'"{name}"': version for name, version in sorted(lock.revoked.items())}))
-    lines = ["# Written by mindpack. Commit it, and review any change of a key.", f"format = {lock.format}"]
+    needed = 2 if any(locked.source for locked in lock.packs.values()) else 1
+    lines = ["# Written by mindpack. Commit it, and review any change of a key.", f"format = {needed}"]
     for title, values in tables:
         # These strings and lists of strings are spelled alike in JSON and TOML.
         lines += [
@@ -107,6 +110,20 @@ def differences(packs: Mapping[str, Wanted], lock: Lock) -> list[str]:
             found.append(f"{name} is locked at {locked.version}, outside '{wanted.version}'")
         elif parse_range(locked.wanted) != parse_range(wanted.version):
             found.append(f"{name} was locked for '{locked.wanted}', and is now wanted at '{wanted.version}'")
+        elif locked.source != wanted.source:
+            found.append(f"{name} was locked from another source")
         elif set(locked.scope) != set(wanted.scope):
             found.append(f"{name} was locked with another scope")
     return found
+
+
+def merged_lock(ours: Lock, theirs: Lock) -> Lock:
+    """Both sides of a merge conflict: each pack at the higher version. A key that differs is for a person to choose."""
+    for namespace in ours.namespaces.keys() & theirs.namespaces.keys():
+        if ours.namespaces[namespace] != theirs.namespaces[namespace]:
+            raise InputError(f"The two sides of {LOCK_FILE} pin '{namespace}' differently.", "Keep the right one.")
+    packs = sorted((*ours.packs.items(), *theirs.packs.items()), key=lambda entry: parse_version(entry[1].version))
+    revoked = ours.revoked | theirs.revoked
+    good = {name: locked for name, locked in packs if revoked.get(name) != locked.version}
+    gone = {name: version for name, version in revoked.items() if name not in good}
+    return Lock(namespaces=ours.namespaces | theirs.namespaces, packs=good, revoked=gone)

@@ -24,7 +24,7 @@ class KnownRevocation(Struct, frozen=True, order=True):
 def known_revocations(transaction: Transaction) -> set[KnownRevocation]:
     path = transaction.folder.own / _FILE
     return decode_state(
-        transaction.read(path) or b"[]", set[KnownRevocation], path, "Delete it, and run `mindpack update`."
+        transaction.current(path) or b"[]", set[KnownRevocation], path, "Delete it, and run `mindpack update`."
     )
 
 

@@ -30,6 +30,8 @@ class Wanted(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     version: str = ANY_VERSION
     #: The plural names of the kinds to import. None at all means every kind.
     scope: tuple[str, ...] = ()
+    #: Where it comes from, if not from a registry: a pack's file, by its path in the project.
+    source: str = ""
 
 
 class RegistryEntry(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -53,6 +55,9 @@ class RemoteRegistry(Struct, frozen=True):
 
 class Sync(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, rename="kebab"):
     targets: tuple[str, ...] = ()
+    #: The ids of the screening findings that the team lets into its files.
+    allow: tuple[str, ...] = ()
+    #: From a project of format 1 that shared only its packs. What a mind has when it first sees this stays there.
     packs_only: bool = False
 
 
@@ -122,7 +127,11 @@ def _wanted(pack: str, value: Any, where: str) -> Wanted:
     wanted = Wanted(value) if isinstance(value, str) else _convert(value, Wanted, where)
     try:
         check_name(pack)
-        return Wanted(wanted.version, tuple(kind.plural for kind in kinds_named(wanted.scope)) if wanted.scope else ())
+        return Wanted(
+            wanted.version,
+            tuple(kind.plural for kind in kinds_named(wanted.scope)) if wanted.scope else (),
+            wanted.source,
+        )
     except UsageError as error:
         raise InputError(f"{where}: {error.message}", error.hint) from None
 
@@ -181,7 +190,7 @@ def _edited(text: str, edits: Iterable[tuple[str, str, Wanted | RegistryEntry | 
             del table[key]
         elif isinstance(table.get(key), Mapping):
             _update(table[key], new)
-        elif isinstance(new, Wanted) and not new.scope:
+        elif isinstance(new, Wanted) and not (new.scope or new.source):
             table[key] = new.version
         else:
             inline = section == "packs" or isinstance(table, tomlkit.items.InlineTable)

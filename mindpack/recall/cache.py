@@ -34,7 +34,7 @@ from mindpack.state.table import JsonTable, Table
 from mindpack.store.folder import EPISODES_FILE, FACTS_FILE
 
 #: Raised whenever documents or terms change their form, so that older caches are rebuilt.
-_FORMAT = 9
+_FORMAT = 10
 _WINDOW_BYTES = 4096
 _MOST_PROBLEMS = 20
 #: The memory that indexing takes at most: for the writer and its threads, and for each byte of the file.
@@ -92,6 +92,7 @@ class MindIndexes:
 
     def indexes(self, *names: str) -> list[Index]:
         """The indexes of "rule", "warning", "procedure", "doubt", "fact", "episode", "example" or "class"."""
+        self._context.catch_up()
         if not os.path.isdir(self._memory):
             self._folder.require()
         if os.access(self._journal, os.F_OK):
@@ -103,6 +104,9 @@ class MindIndexes:
         for index in stale:
             index.refresh()
         return [index.index for index in chosen]
+
+    def exist(self) -> bool:
+        return os.path.isdir(self._memory)
 
     def warning_search(self) -> WarningSearch:
         return WarningSearch(*self.indexes("warning", "example", "class"))
@@ -326,3 +330,8 @@ def _compare_episodes(path: Path, memo: bytes) -> _Update | None:
         tuple(problems[:_MOST_PROBLEMS]),
         empty=not latest,
     )
+
+
+def indexes_as_they_are(context: Context) -> MindIndexes:
+    """For use under the mind's lock, where nothing may start another change."""
+    return MindIndexes(context.alone())

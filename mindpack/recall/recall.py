@@ -9,6 +9,7 @@ from mindpack.recall.results import Recalled, within
 from mindpack.records import lenient
 from mindpack.records.spelling import task_type_name
 from mindpack.several import Several, several
+from mindpack.store.folder import MindFolder
 
 
 def recall(
@@ -38,8 +39,28 @@ def recall(
         mistakes,
         every_constraint,
     )
-    indexes = dict(zip(INDEXES, context.shared(MindIndexes).indexes(*INDEXES), strict=True))
-    return within(budget, recall_sections(indexes, cue, context.clock().timestamp()))
+    users = context.shared(_users_indexes)
+    own = context.shared(MindIndexes)
+    if users is None or not users.exist():
+        return within(budget, _sections(own, cue, context))
+    everywhere = _sections(users, cue, context)
+    for item in (item for section in everywhere for item in section):
+        item.is_global = True
+    context.catch_up()
+    here = _sections(own, cue, context) if own.exist() else [[] for _ in everywhere]
+    # The project's come first. Scores from two indexes cannot be compared, so each keeps its own places.
+    titles = {(item.kind, item.title) for section in here for item in section}
+    rest = ([item for item in section if (item.kind, item.title) not in titles] for section in everywhere)
+    return within(budget, [ours + theirs for ours, theirs in zip(here, rest, strict=True)])
+
+
+def _users_indexes(context: Context) -> MindIndexes | None:
+    folder = MindFolder.of_user(context.home)
+    return None if folder.path == context.folder.path else MindIndexes(context.alone(folder))
+
+
+def _sections(indexes: MindIndexes, cue: Cue, context: Context) -> list[list[Recalled]]:
+    return recall_sections(dict(zip(INDEXES, indexes.indexes(*INDEXES), strict=True)), cue, context.clock().timestamp())
 
 
 def skipped_lines(context: Context) -> tuple[str, ...]:

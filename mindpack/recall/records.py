@@ -19,7 +19,7 @@ from msgspec import Struct
 from mindpack.recall.derived import class_of
 from mindpack.recall.index import Document, Index, any_term, index_of
 from mindpack.records.kinds import WARNING, Data, Kind
-from mindpack.records.model import Doubt, Procedure, Record, Rule, Warning
+from mindpack.records.model import SKILL_FILE, Doubt, File, Procedure, Record, Rule, Warning
 from mindpack.records.scope import task_types
 from mindpack.records.spelling import task_type_name
 from mindpack.text.words import content_words, terms
@@ -92,8 +92,8 @@ def subject_of(warning: Warning) -> str:
 
 
 def record_documents(record: Record, home: Data, time: float = 0.0) -> list[Document]:
-    """The record's document. A resolved record has none, so it is never found."""
-    if record.resolved:
+    """The record's document. One that is resolved, or only for when a person calls it up, is never found."""
+    if record.resolved or record.activation == "manual":
         return []
     tags = tags_of(record)
     labels = list(map(type_label, task_types(record)))
@@ -111,6 +111,10 @@ def record_documents(record: Record, home: Data, time: float = 0.0) -> list[Docu
             labels += [CATALOGUED + (record.origin.pack if record.origin else ""), *map(topic_label, topics_of(record))]
             if (found := class_of(record.id)) and found[1] != record.id:
                 labels += [VARIANT, stack_label(record.id.removeprefix(f"{found[1]}-"))]
+    if isinstance(record, Procedure) and record.files:
+        # A result shows a skill's instructions, and only names its other files.
+        files = tuple(file if file.path == SKILL_FILE else File(file.path) for file in record.files)
+        record = msgspec.structs.replace(record, files=files)
     # The headline is there twice, to count double.
     fields["text"] = "\n".join((record.headline, *body, *tags))
     confidence = record.effective_confidence
@@ -124,6 +128,7 @@ def tags_of(record: Record) -> list[str]:
 def prose(record: Record) -> Iterator[str]:
     """Each text of the record, the headline first."""
     yield record.headline
+    yield from record.when
     match record:
         case Rule():
             yield from (record.statement, record.rationale)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from mindpack.records import lenient
 from mindpack.records.confidence import ACTIVE, standing
 from mindpack.records.kinds import KINDS, Data, Kind
-from mindpack.records.model import Record, Step, Texts, Warning
+from mindpack.records.model import Procedure, Record, Step, Texts, Warning
 from mindpack.records.text import field_text
 from mindpack.state.experience import Episode, Fact
 from mindpack.text.display import brief
@@ -77,6 +77,8 @@ class Recalled(_Whole, Struct, dict=True, omit_defaults=True):
     transfer: bool = False
     draft: bool = False
     private: bool = False
+    #: From the user's own mind, which is for every project.
+    is_global: bool = False
     #: Why it is in doubt until someone checks it.
     disputed: str = ""
     #: Whether `content` was cut to fit the budget.
@@ -107,7 +109,12 @@ def record_result(kind: Kind, record: Record, home: Data, score: float) -> Recal
     values = zip(kind.content_fields, kind.content(record), strict=True)
     title = record.headline or record.claim
     content = {name: value for name, value in values if value and (value != title or len(title) > _TITLE_CHARS)}
-    content.pop("search_terms", None)
+    for name in ("search_terms", "write_up", "activation"):
+        content.pop(name, None)
+    if record.document:
+        content["document"] = record.document
+    if isinstance(record, Procedure) and content.pop("files", None):
+        content["skill_files"] = [file.path for file in record.files]
     item = _result(kind.name, record.id, title, confidence, score, content)
     vars(item).update(record=record, home=home)
     item.draft, item.private = record.draft, record.private

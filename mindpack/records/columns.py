@@ -14,15 +14,15 @@ from typing import Any
 from msgspec import Struct
 
 from mindpack.records.kinds import Kind, Knowledge
-from mindpack.records.model import Record, Step, Transition
+from mindpack.records.model import File, Record, Step, Transition
 
-_ITEM_SAMPLES: dict[str, Struct] = {"steps": Step(0, ""), "transitions": Transition("")}
+_ITEM_SAMPLES: dict[str, Struct] = {"steps": Step(0, ""), "transitions": Transition(""), "files": File("")}
 
 
 class Column(Struct, frozen=True):
     path: str
     #: The value in every row of a column that is left out. Its type is the column's type.
-    default: str | int | bool
+    default: str | bytes | int | bool
     is_lengths: bool = False
 
     @property

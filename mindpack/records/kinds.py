@@ -1,6 +1,6 @@
 """One description for each kind of record. Packing, merging, screening and showing are written over it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -12,7 +12,9 @@ from mindpack.several import Several, listed_words
 
 Data = dict[str, Any]
 
-_ON_ANY_RECORD = ("domain_tags", "paths", "languages", "frameworks", "references")
+_ON_ANY_RECORD = ("domain_tags", "paths", "languages", "frameworks", "references", "activation", "when")
+#: These travel too, but say only where a record stood. Two records that differ in nothing else are the same.
+LAYOUT = ("document", "headings", "place", "lead", "frame")
 
 
 class Kind:
@@ -39,8 +41,8 @@ class Kind:
         #: The fields that a stored record has even when they are empty. The id and the headline come first.
         self.core = core
         self.id_field, self.headline_field = core[:2]
-        self.portable = tuple(dict.fromkeys((*core, *optional, *_ON_ANY_RECORD)))
-        self.content_fields = self.portable[1:]
+        self.content_fields = tuple(dict.fromkeys((*core[1:], *optional, *_ON_ANY_RECORD)))
+        self.portable = (self.id_field, *self.content_fields, *LAYOUT)
         #: The fields whose change voids earned confidence.
         self.advice = advice
         self.counters = counters
@@ -48,7 +50,7 @@ class Kind:
         #: A record with every field at its default.
         self.blank = type(**self._with_id(""))
         self.id_of: Callable[[Record], str] = attrgetter(self.id_field)
-        #: The portable values but the id, as a tuple to compare.
+        #: The portable values but the id and the layout, as a tuple to compare.
         self.content: Callable[[Record], tuple[Any, ...]] = attrgetter(*self.content_fields)
         self._core_values = attrgetter(*core)
         self._optional = self.portable[len(core) :]
@@ -123,7 +125,7 @@ WARNING = Kind(
     file="warnings.json",
     prefix="W",
     core=("warning_id", "title", "description", "root_cause", "how_to_avoid", "severity", "task_types"),
-    optional=("cwe", "frequency", "search_terms"),
+    optional=("cwe", "frequency", "search_terms", "write_up"),
     advice=("description", "root_cause", "how_to_avoid"),
     counters={"source_episodes": (), "triggered_count": 0, "last_triggered": None, "resolved": False},
 )
@@ -133,8 +135,8 @@ PROCEDURE = Kind(
     file="procedures.json",
     prefix="P",
     core=("procedure_id", "name", "task_type", "description", "steps"),
-    optional=("invariants", "transitions"),
-    advice=("steps", "invariants", "transitions"),
+    optional=("invariants", "transitions", "files"),
+    advice=("steps", "invariants", "transitions", "files"),
     counters={"source_episodes": (), "success_rate": 0.0, "execution_count": 0},
     created_field="last_updated",
 )
@@ -176,3 +178,14 @@ def kinds_named(names: Several[str] | None) -> tuple[Kind, ...]:
     words = [word.lower() for word in listed_words(names)]
     chosen = {kind_named(word) for word in words if word != "all"}
     return tuple(kind for kind in KINDS if kind in chosen or not words or "all" in words)
+
+
+def by_kind(records: Iterable[Record]) -> dict[Kind, list[Record]]:
+    knowledge: dict[Kind, list[Record]] = {kind: [] for kind in KINDS}
+    for record in records:
+        knowledge[kind_of(record)].append(record)
+    return knowledge
+
+
+def layout_of(record: Record) -> Data:
+    return {name: getattr(record, name) for name in LAYOUT}

@@ -8,6 +8,10 @@ from msgspec.structs import replace
 from mindpack.records.confidence import CONSTRAINT_SEVERITY, FLOOR, UNPROVEN
 
 Texts = tuple[str, ...]
+SKILL_FILE = "SKILL.md"
+
+
+Activation = Literal["always", "paths", "on-request", "manual"]
 
 
 class Origin(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -32,6 +36,19 @@ class Record(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     languages: Texts = ()
     frameworks: Texts = ()
     references: Texts = ()
+    #: When its author meant it to be read, and their words for that. `effective_activation` fills in the default.
+    activation: Literal["", "always", "paths", "on-request", "manual"] = ""
+    when: Texts = ()
+
+    # Where a record from Markdown stood. With these, its file can be written again as it was.
+    document: str = ""
+    #: The headings above it as they were written, each with the blank lines and rules before it.
+    headings: Texts = ()
+    place: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    #: What stood between the text before it and its own: line ends, a comment with its id, a list's marker.
+    lead: str = ""
+    #: In a document's first record: the front matter, and what follows the last record.
+    frame: Texts = ()
 
     #: A program may overshoot a little. A percentage is refused, as 30 would rank above 1.0.
     confidence: Annotated[float, Meta(gt=-1, lt=2)] | None = None
@@ -64,6 +81,19 @@ class Record(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     @property
     def effective_confidence(self) -> float:
         return UNPROVEN if self.confidence is None else self.confidence
+
+    @property
+    def effective_activation(self) -> Activation:
+        if self.activation in ("on-request", "manual"):
+            return self.activation
+        if not self.activation and self._is_reference:
+            return "on-request"
+        return "paths" if self.paths else "always"
+
+    @property
+    def _is_reference(self) -> bool:
+        """Whether it is there to be looked up, unless its author says otherwise."""
+        return False
 
     @property
     def up_for_review(self) -> bool:
@@ -124,7 +154,9 @@ class Warning(Record, frozen=True, gc=False):
     cwe: Texts = ()
     frequency: str = ""
     search_terms: Texts = ()
-    #: How far frustration has raised an inherited warning. Changing its severity would be an edit of the pack's.
+    #: The whole write-up that it was read from, but for the front matter.
+    write_up: str = ""
+    #: How far frustration has raised it in this mind, where its severity is a pack's or a team's.
     severity_raised: Annotated[int, Meta(ge=0)] = 0
 
     @property
@@ -143,6 +175,11 @@ class Warning(Record, frozen=True, gc=False):
         if not self.severity_raised:
             return self
         return replace(self, severity=min(5, self.severity + self.severity_raised), severity_raised=0)
+
+    @property
+    def _is_reference(self) -> bool:
+        # A failure-mode library of format 1 cannot say so itself, and goes by any name.
+        return bool(self.search_terms)
 
     @property
     def hard_constraint(self) -> bool:
@@ -174,6 +211,22 @@ class Step(Struct, frozen=True, gc=False, omit_defaults=True):
     transitions: tuple[Transition, ...] = ()
 
 
+class File(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A file of a skill, by its path in the skill's folder."""
+
+    path: str
+    content: bytes = b""
+    executable: bool = False
+
+    @property
+    def text(self) -> str | None:
+        """None for a binary file."""
+        try:
+            return None if b"\0" in self.content else self.content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return None
+
+
 class Procedure(Record, frozen=True, gc=False):
     procedure_id: str
     name: str = ""
@@ -183,6 +236,17 @@ class Procedure(Record, frozen=True, gc=False):
     invariants: Texts = ()
     #: Moves that are legal from any step.
     transitions: tuple[Transition, ...] = ()
+    #: A skill's whole folder, in order of path. The folder goes by the procedure's name.
+    files: tuple[File, ...] = ()
+
+    @property
+    def _is_reference(self) -> bool:
+        return bool(self.files)
+
+    @property
+    def instructions(self) -> str:
+        """A skill's SKILL.md."""
+        return next((file.text or "" for file in self.files if file.path == SKILL_FILE), "")
 
     @property
     def id(self) -> str:
@@ -202,6 +266,10 @@ class Doubt(Record, frozen=True, gc=False):
     topic: str = ""
     questions: Texts = ()
     remediation: str = ""
+
+    @property
+    def _is_reference(self) -> bool:
+        return True
 
     @property
     def id(self) -> str:

@@ -7,16 +7,21 @@ from typing import Any
 import msgspec
 
 from mindpack.errors import InputError
-from mindpack.records.kinds import Data, Kind
+from mindpack.records.kinds import LAYOUT, Data, Kind
 from mindpack.records.model import Origin, Record, Step, Transition
 from mindpack.records.steps import with_usual_keys
 
 _HINTS = {
     "severity": "Give a whole number from 1 to 5.",
     "confidence": "Give a number from 0.1 to 1.0.",
+    "activation": "Give always, paths, on-request or manual.",
     "steps": 'Give a list of steps, each a text or an object with an "action".',
 }
+#: Minds were in use before these were fields, so a value that does not fit is taken for another program's.
+_LATER_FIELDS = frozenset({"activation", "files", "write_up", *LAYOUT})
 _WORD_LISTS = frozenset({"domain_tags", "languages", "frameworks", "task_types", "cwe"})
+#: Other programs have fields of their own that are spelled much like these.
+_NEVER_MEANT = frozenset({"origin", "when", "files", *LAYOUT})
 #: These are a letter away from a field, and are words that programs use for fields of their own.
 _OTHER_WORDS = frozenset("language framework path reference task_type resolver resolves drift step".split())
 
@@ -36,7 +41,7 @@ def read_record(kind: Kind, data: Any, where: str, *, portable_only: bool = Fals
     if portable_only:
         _refuse_unknown(kind, data, where)
     try:
-        record = msgspec.convert(_tidy(kind, data), kind.type, strict=False)
+        record = msgspec.convert(_tidy(kind, data, strict=portable_only), kind.type, strict=False)
     except UnicodeEncodeError:
         raise InputError(f"{where}: a field is not valid Unicode.", "Correct its text.") from None
     except msgspec.ValidationError as error:
@@ -46,6 +51,10 @@ def read_record(kind: Kind, data: Any, where: str, *, portable_only: bool = Fals
         raise InputError(f"{where}, field '{field}': {problem}.", hint) from None
     if not (record.headline or record.claim):
         raise InputError(f"{where}: the {kind.name} has no text.", f"Fill in its '{kind.headline_field}'.")
+    if record.activation == "paths" and not record.paths:
+        raise InputError(
+            f"{where}: its activation is 'paths', but it has none.", "Give 'paths', or another activation."
+        )
     return record
 
 
@@ -67,7 +76,9 @@ def check_spelling(kind: Kind, data: Any, where: str, *, own_fields: bool = True
 @lru_cache(maxsize=1024)
 def misspelt(shape: type[msgspec.Struct], keys: tuple[str, ...]) -> tuple[str, str] | None:
     """The first key that stands in for a field that is not there, and that field."""
-    missing = {_letters(name): name for name in shape.__struct_fields__ if name not in keys and name != "origin"}
+    missing = {
+        _letters(name): name for name in shape.__struct_fields__ if name not in keys and name not in _NEVER_MEANT
+    }
     for key in keys:
         # A leading underscore marks a program's own field.
         if key in shape.__struct_fields__ or key in _OTHER_WORDS or key.startswith(("_", "$")):
@@ -105,7 +116,7 @@ def _refuse_unknown(kind: Kind, data: Data, where: str) -> None:
                 raise InputError(f"{where}: '{name}' is not a field here.", f"The fields are: {', '.join(known)}.")
 
 
-def _tidy(kind: Kind, data: Data) -> Data:
+def _tidy(kind: Kind, data: Data, *, strict: bool) -> Data:
     """Reads nulls as missing, a number as its text, and one text as a list, wherever the meaning is plain."""
     tidied: Data = {}
     for name in kind.type.__struct_fields__:
@@ -121,6 +132,11 @@ def _tidy(kind: Kind, data: Data) -> Data:
             tidied[name] = bool(value) and str(value).strip().lower() not in ("false", "no", "0")
         elif name == "steps":
             tidied[name] = [_tidy_step(step, place) for place, step in enumerate(_as_list(value), 1)]
+        elif name == "when" and isinstance(value, dict | bool):
+            continue
+        elif name in _LATER_FIELDS and not _fits(kind, name, value):
+            if strict:
+                tidied[name] = value
         elif name == "transitions":
             tidied[name] = _tidy_transitions(value)
         elif name in _WORD_LISTS and isinstance(value, str):
@@ -132,6 +148,14 @@ def _tidy(kind: Kind, data: Data) -> Data:
         else:
             tidied[name] = value.strip() if isinstance(value, str) else value
     return tidied
+
+
+def _fits(kind: Kind, name: str, value: Any) -> bool:
+    try:
+        msgspec.convert({kind.id_field: "", name: value}, kind.type, strict=False)
+    except msgspec.ValidationError:
+        return False
+    return True
 
 
 def _is_origin(value: Data) -> bool:

@@ -4,13 +4,7 @@ from typing import Any
 
 import msgspec
 
-from mindpack.records.model import Step, Transition
-
-
-def storable(text: str) -> str:
-    """The text with U+FFFD for what an escape can spell but no record can hold: NUL, and half a surrogate pair."""
-    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return whole.replace("\0", "\ufffd")
+from mindpack.records.model import File, Step, Transition
 
 
 def field_text(name: str, value: Any) -> str:
@@ -19,9 +13,15 @@ def field_text(name: str, value: Any) -> str:
         return "\n".join(map(_step_text, msgspec.convert(value, tuple[Step, ...])))
     if name == "transitions":
         return "\n".join(map(_transition_text, msgspec.convert(value, tuple[Transition, ...])))
+    if name == "files":
+        return "\n".join(map(_file_text, msgspec.convert(value, tuple[File, ...])))
     if isinstance(value, list | tuple):
-        return ("\n" if name in ("questions", "invariants", "references", "search_terms") else ", ").join(value)
+        return ("\n" if name in ("questions", "invariants", "references", "search_terms", "when") else ", ").join(value)
     return str(value)
+
+
+def _file_text(file: File) -> str:
+    return f"{file.path} ({len(file.content):,} bytes{', executable' if file.executable else ''})"
 
 
 def _step_text(step: Step) -> str:

@@ -8,7 +8,9 @@ from msgspec import Struct
 from mindpack import limits
 from mindpack.errors import ScreeningError, UsageError
 from mindpack.records.columns import Columns
-from mindpack.records.kinds import KINDS, Knowledge
+from mindpack.records.kinds import KINDS, PROCEDURE, Knowledge, kind_of
+from mindpack.records.model import Procedure, Record
+from mindpack.records.skills import is_script
 from mindpack.screen.rules import Category
 from mindpack.screen.scan import Hit, redact, scan
 from mindpack.several import Several, several
@@ -50,10 +52,29 @@ def screen_tables(tables: Iterable[Columns]) -> list[Finding]:
                 _finding(hit, texts[hit.index], table.kind.name, table.owner(column, hit.index), field)
                 for hit in scan(texts, limits.FINDINGS + 1 - len(findings))
             ]
+            if column.path == "files[].path":
+                findings += _screen_files(table.records, limits.FINDINGS + 1 - len(findings))
             if len(findings) > limits.FINDINGS:
                 what = f"Screening stopped at its limit of {limits.FINDINGS:,} findings"
                 raise _refusal(what, findings[:_SHOWN], "Clean up this text where it comes from.")
     return _distinct(findings)
+
+
+def _screen_files(records: Iterable[Record], most: int) -> list[Finding]:
+    """The text files of skills. A script may well look for a chat's tags, and no agent takes one there for its own."""
+    files = [
+        (one.id, file.path, text)
+        for one in records
+        if isinstance(one, Procedure)
+        for file in one.files
+        if (text := file.text)
+    ]
+    findings = []
+    for hit in scan([text for _, _, text in files], most):
+        record_id, path, text = files[hit.index]
+        if hit.rule != "fake-system-tag" or not is_script(path):
+            findings.append(_finding(hit, text, PROCEDURE.name, record_id, path))
+    return findings
 
 
 def screen_knowledge(knowledge: Knowledge) -> list[Finding]:
@@ -125,3 +146,16 @@ def _refusal(what: str, findings: list[Finding], hint: str) -> ScreeningError:
     if len(findings) > _SHOWN:
         lines.append(f"  and {len(findings) - _SHOWN:,} more (--json lists all)")
     return ScreeningError("\n".join([f"{what}:", *lines]), hint, findings=findings)
+
+
+def first_findings(records: Iterable[Record], findings: Sequence[Finding]) -> dict[int, Finding]:
+    """The first finding in each record that has one, by the record's `id()`."""
+    first = {(finding.kind, finding.record): finding for finding in reversed(findings)}
+    # A finding gives a record's id redacted, if the secret is in the id.
+    hidden = any(finding.field.endswith("_id") for finding in findings)
+    found = {}
+    for record in records if first else ():
+        kind = kind_of(record).name
+        if finding := first.get((kind, record.id)) or (hidden and first.get((kind, redact(record.id)))):
+            found[id(record)] = finding
+    return found

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 import re2
 
+from mindpack.records.model import File
 from mindpack.screen.rules import RULES, Category, Detector
 
 T = TypeVar("T")
@@ -167,7 +168,10 @@ def _printable(text: str) -> str:
 def redacted(value: T) -> T:
     """The same record, description or list, with every text in it redacted."""
     cleaned: Any = value
-    if isinstance(value, msgspec.Struct):
+    if isinstance(value, File):
+        if (text := value.text) and (clean := redact(text)) != text:
+            cleaned = msgspec.structs.replace(value, content=clean.encode())
+    elif isinstance(value, msgspec.Struct):
         fields = msgspec.structs.asdict(value)
         cleaned = msgspec.structs.replace(value, **{name: redacted(item) for name, item in fields.items()})
     elif isinstance(value, tuple):

@@ -29,7 +29,8 @@ class Diff(Struct, frozen=True):
 
 def _read_pack(path: Path, home: PathLike | None) -> tuple[About, Knowledge]:
     if path.is_dir():
-        return read_source(path)
+        about, contents = read_source(path)
+        return about, contents.knowledge
     with naming(path):
         signed = Signed(read_pack_file(path))
         tables = signed.read_tables(ReleaseKeys(find_home(home)).unlock)

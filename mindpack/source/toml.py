@@ -1,46 +1,44 @@
-"""A pack's source, for people to read and review: pack.toml, and records in any other TOML files."""
+"""Records as TOML, and the pack's own keys in pack.toml."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
 from mindpack.errors import InputError, UsageError
 from mindpack.pack.manifest import About
-from mindpack.records.kinds import KINDS, Data, Kind, Knowledge, kind_named, kind_of
-from mindpack.records.model import Record
+from mindpack.records.kinds import LAYOUT, PROCEDURE, Data, Kind, kind_named, kind_of
+from mindpack.records.model import File, Procedure, Record
 from mindpack.records.reading import read_record
-from mindpack.text.toml import parse_toml, toml_value
+from mindpack.text.toml import parse_toml, toml_table
 
 MANIFEST_FILE = "pack.toml"
 
 
-def parse_source(
-    files: Mapping[str, str], folder: str, check: Callable[[Record, str], None] = lambda record, file: None
-) -> tuple[About, Knowledge]:
-    """`files` maps each path below the folder to its text. `check` sees each record with the name of its file."""
-    if MANIFEST_FILE not in files:
-        raise InputError(f"{folder} has no {MANIFEST_FILE}.", 'Add one with name = "acme/backend" and version = "1.0".')
-    found: dict[Kind, dict[str, tuple[Record, str]]] = {kind: {} for kind in KINDS}
-    head: Data = {}
-    for path, text in sorted(files.items()):
-        name = f"{folder}/{path}"
-        for key, value in parse_toml(text.encode(), name).items():
-            if path == MANIFEST_FILE and key in About.__struct_fields__:
-                head[key] = value
-                continue
-            kind = _kind_of_table(key, value, name)
-            for number, data in enumerate(value, 1):
-                record = read_record(kind, data, f"{name}, {kind.name} {number}", portable_only=True)
-                check(record, name)
-                if record.id in found[kind]:
-                    raise InputError(
-                        f"{name}, {kind.name} {number}: the id {record.id} is also in {found[kind][record.id][1]}.",
-                        "Give each record its own id.",
-                    )
-                found[kind][record.id] = record, name
-    about = _about(head, f"{folder}/{MANIFEST_FILE}")
-    return about, {kind: [record for record, _ in records.values()] for kind, records in found.items()}
+#: Home fields that a project's own records may have. A pack leaves them out.
+EXTRAS = ("is_foundational", "conflicts_with", "merged_from", "merged_fields", "ingested", "inherited", "origin")
+
+
+def read_toml(
+    text: str, name: str, is_manifest: bool, files_in: Callable[[str], tuple[File, ...]]
+) -> tuple[Data, list[tuple[Record, Data, str]]]:
+    """The pack's own keys, and each record with its extras and its skill's folder, whose files `files_in` gives."""
+    about, records = {}, []
+    for key, value in parse_toml(text.encode(), name).items():
+        if is_manifest and key in About.__struct_fields__:
+            about[key] = value
+            continue
+        kind = _kind_of_table(key, value, name)
+        for number, data in enumerate(value, 1):
+            where, extras, folder = f"{name}, {kind.name} {number}", {}, ""
+            if isinstance(data, dict):
+                extras = {field: data.pop(field) for field in EXTRAS if field in data}
+                if kind is PROCEDURE and (folder := str(data.pop("folder", ""))):
+                    if not (files := files_in(folder)):
+                        raise InputError(f"{where}: there is no skill in {folder[:200]!r}.", "Correct its 'folder'.")
+                    data["files"] = files
+            records.append((read_record(kind, data, where, portable_only=True), extras, folder))
+    return about, records
 
 
 def _kind_of_table(key: str, value: Any, name: str) -> Kind:
@@ -56,7 +54,7 @@ def _kind_of_table(key: str, value: Any, name: str) -> Kind:
     return kind
 
 
-def _about(head: Data, name: str) -> About:
+def read_about(head: Data, name: str) -> About:
     try:
         return msgspec.convert(head, About).checked()
     except msgspec.ValidationError as error:
@@ -65,31 +63,26 @@ def _about(head: Data, name: str) -> About:
         raise InputError(f"{name}: {error.message}", error.hint) from None
 
 
-def render_source(about: About, knowledge: Knowledge) -> dict[str, str]:
-    """The files of a source folder, which `parse_source` reads back as the same knowledge."""
-    files = {MANIFEST_FILE: _table("", msgspec.structs.asdict(about))}
-    for kind, records in knowledge.items():
-        if records:
-            files[f"{kind.plural}.toml"] = "\n".join(_table(kind.plural, kind.export(record)) for record in records)
-    return files
+def render_about(about: About) -> str:
+    return toml_table("", msgspec.structs.asdict(about) | {"readme": ""})
+
+
+def record_data(record: Record, folder: str = "") -> Data:
+    """What TOML says of a record. A skill's files are in `folder`."""
+    data = kind_of(record).export(record)
+    if data.pop("files", None):
+        data["folder"] = folder
+    return {name: value for name, value in msgspec.to_builtins(data).items() if value not in ("", (), [])}
 
 
 def render_record(record: Record) -> str:
-    """One record's portable fields, for a person to edit."""
-    return _table("", kind_of(record).export(record))
+    """One record's content, for a person to edit."""
+    return toml_table("", {name: value for name, value in record_data(record).items() if name not in LAYOUT})
 
 
-def parse_record(kind: Kind, text: str, name: str) -> Record:
-    return read_record(kind, parse_toml(text.encode(), name), name, portable_only=True)
-
-
-def _table(path: str, data: Data) -> str:
-    """One table and those inside it. Laid out here because building a tomlkit document is far slower."""
-    lines = [f"[[{path}]]\n"] if path else []
-    inner = []
-    for key, value in data.items():
-        if key in ("steps", "transitions"):
-            inner += [f"\n{_table(f'{path}.{key}'.lstrip('.'), item)}" for item in msgspec.to_builtins(value)]
-        elif value not in ("", (), []) or key in ("action", "to"):
-            lines.append(f"{key} = {toml_value(value)}\n")
-    return "".join(lines + inner)
+def parse_record(like: Record, text: str, name: str) -> Record:
+    """The edited record, with the files that it had."""
+    data = parse_toml(text.encode(), name)
+    if isinstance(like, Procedure) and like.files:
+        data["files"] = like.files
+    return read_record(kind_of(like), data, name, portable_only=True)

@@ -15,8 +15,9 @@ class RecordChange(Struct, frozen=True, omit_defaults=True):
     id: str
     before: Data | None = None
     after: Data | None = None
-    #: Where a removed record stood in its file.
+    #: Where it stood in its file, if it was removed or `moved`.
     position: int = 0
+    moved: bool = False
 
 
 class PackChange(Struct, frozen=True, omit_defaults=True):

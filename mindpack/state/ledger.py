@@ -24,7 +24,7 @@ class Placement(Struct, frozen=True, omit_defaults=True):
     #: The records of the mind that it equals, conflicts with or was merged into.
     others: tuple[str, ...] = ()
     #: Why it is held or declined.
-    reason: Literal["", "conflict", "update", "screening", "replaced"] = ""
+    reason: Literal["", "conflict", "update", "screening", "replaced", "doubt"] = ""
     detail: str = ""
     #: A digest of `others` when the conflict was settled. It is asked again only if they change.
     seen: str = ""
@@ -35,6 +35,7 @@ class Placement(Struct, frozen=True, omit_defaults=True):
 
     #: Why screening wants it held, until a person releases it.
     flag: str = ""
+    released: bool = False
     #: Whole records of the mind's own that it replaced, which come back when it goes.
     displaced: tuple[Data, ...] = ()
     #: The mind's copy of it while another pack's record replaces it, and what that copy grew from.
@@ -96,6 +97,8 @@ class Ledger(Struct):
     packs: dict[str, LedgerEntry] = field(default_factory=dict)
     #: For each kind, the highest number in an id that mindpack gave out.
     issued: dict[str, int] = field(default_factory=dict)
+    #: Packs that left only because the checkout's lock lacks them, with what was forgotten or declined of each.
+    away: dict[str, LedgerEntry] = field(default_factory=dict)
 
     def encode(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self, order="deterministic"), indent=1) + b"\n"

@@ -1,6 +1,7 @@
 """A mind in memory that remembers what was done to it. Plans are made here, and the store commits them."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -8,14 +9,14 @@ import msgspec
 
 from mindpack.errors import InputError, NotFoundError, StoreError, UsageError
 from mindpack.names import ids_meant, inherited_id
-from mindpack.records.kinds import KINDS, Data, Kind, Knowledge, kind_named
+from mindpack.records.kinds import KINDS, Data, Kind, Knowledge, kind_named, layout_of
 from mindpack.records.model import Origin, Record
 from mindpack.state.changes import Archived, Cause, PackChange, RecordChange, field_changes
 from mindpack.state.ledger import LIVE, Ledger, LedgerEntry, Placement, Release
 from mindpack.state.table import Table
 
 #: The home fields that decide whether, and how, a record is put before an agent.
-_SHAPING = ("draft", "private", "resolved", "is_foundational", "severity_raised", "conflicts_with", "origin")
+_SHAPING = ("draft", "private", "resolved", "is_foundational", "conflicts_with", "origin")
 
 
 class Loader(Protocol):
@@ -24,6 +25,7 @@ class Loader(Protocol):
     def load_table(self, kind: Kind) -> Table: ...
     def mentions(self, kind: Kind, text: str) -> bool: ...
     def load_ledger(self) -> Ledger: ...
+    def is_in_team(self) -> bool: ...
     def has_pack(self, release: Release) -> bool: ...
     def load_pack(self, release: Release) -> Knowledge: ...
     def past_releases(self) -> Iterable[Release]: ...
@@ -47,6 +49,7 @@ class Workspace:
         self._before: dict[tuple[Kind, str], Data | None] = {}
         self._arrived: dict[tuple[str, Kind], dict[str, str]] = {}
         self._positions: dict[Kind, dict[str, int]] = {}
+        self._renamed: set[tuple[Kind, str]] = set()
         self._packs: dict[str, PackChange] = {}
 
     # Reading
@@ -109,8 +112,16 @@ class Workspace:
             raise UsageError(f"{record_id} could be any of: {fits}.", "Give the whole id, and --kind if need be.")
         return found[0]
 
+    def is_in_team(self) -> bool:
+        """Whether the mind mirrors a project's files."""
+        return self._source.is_in_team()
+
     def next_id(self, kind: Kind) -> str:
-        """An unused id in the usual style, such as G012."""
+        """An unused id, such as G012. A team's minds would all count alike, so there it is drawn, such as G-3fa9c1."""
+        if self.is_in_team():
+            while (drawn := f"{kind.prefix}-{os.urandom(3).hex()}") in self.table(kind):
+                continue
+            return drawn
         entries, size = self.table(kind).entries, len(kind.prefix)
         numbers = (text[size:] for text in entries if text.startswith(kind.prefix))
         highest = max((int(n) for n in numbers if n.isascii() and n.isdigit() and len(n) < 19), default=0)
@@ -140,11 +151,47 @@ class Workspace:
         data = table.data(record_id)
         self.archived.append(Archived(self.now, reason, kind.name, data, cause))
         if not keep:
-            if kind not in self._positions:
-                self._positions[kind] = {known: at for at, known in enumerate(table.entries)}
+            self._note_positions(kind)
             self._remember(kind, record_id, data)
             table.drop(record_id)
         return data
+
+    def rename(self, kind: Kind, ids: Mapping[str, str]) -> None:
+        """Gives records other ids, all at once, and has whatever points at them follow."""
+        table = self.table(kind)
+        moving = {old: table.data(old) for old in ids if old in table}
+        self._note_positions(kind)
+        self._renamed |= {(kind, known) for old in moving for known in (old, ids[old])}
+        positions = {known: at for at, known in enumerate(table.entries)}
+        for old, data in moving.items():
+            self._remember(kind, old, data)
+            table.drop(old)
+        for old, data in moving.items():
+            self.put(kind, data | {kind.id_field: ids[old]})
+        table.move({ids[old]: positions[old] for old in moving})
+        for record in table.records():
+            for name in ("conflicts_with", "merged_from"):
+                if not ids.keys().isdisjoint(others := getattr(record, name)):
+                    self.update(kind, record.id, {name: [ids.get(other, other) for other in others]})
+        for pack, installed in self.ledger.packs.items():
+            for original_id, was in list(installed.places(kind).items()):
+                others = tuple(ids.get(other, other) for other in was.others)
+                self.place(
+                    pack,
+                    kind,
+                    original_id,
+                    msgspec.structs.replace(was, others=others, host=ids.get(was.host, was.host)),
+                )
+
+    def _note_positions(self, kind: Kind) -> None:
+        if kind not in self._positions:
+            self._positions[kind] = {known: at for at, known in enumerate(self.table(kind).entries)}
+
+    def lay_out(self, kind: Kind, record_id: str, like: Record) -> None:
+        """Puts a record where another stands in its document."""
+        layout = layout_of(like)
+        if layout != layout_of(self.table(kind).record(record_id)):
+            self.update(kind, record_id, layout, without=[name for name, value in layout.items() if not value])
 
     def inherit(self, kind: Kind, release: Release, records: Sequence[Record]) -> list[str]:
         """Adds records as their pack has them, under ids that are not in use, and returns those ids."""
@@ -224,9 +271,10 @@ class Workspace:
             after = table.data(record_id) if record_id in table else None
             if before is not None and after is not None:
                 before, after = field_changes(before, after)
-            if before != after:
-                position = self._positions[kind].get(record_id, 0) if after is None else 0
-                changes.append(RecordChange(kind.name, record_id, before, after, position))
+            if before != after or (before is not None and (kind, record_id) in self._renamed):
+                moved = (kind, record_id) in self._renamed and before is not None and after is not None
+                position = self._positions[kind].get(record_id, 0) if after is None or moved else 0
+                changes.append(RecordChange(kind.name, record_id, before, after, position, moved))
         return tuple(changes)
 
     def pack_changes(self) -> tuple[PackChange, ...]:

@@ -1,7 +1,9 @@
 """Where a mind's files are."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+from zlib import crc32
 
 from mindpack import git
 from mindpack.errors import InputError, NotFoundError
@@ -11,6 +13,7 @@ from mindpack.records.kinds import KINDS, Kind
 DEFAULT_NAME = ".mind"
 PROJECT_FILE = "mindpack.toml"
 LOCK_FILE = "mindpack.lock"
+TEAM_FOLDER = ".agents/mindpack"
 EPISODES_FILE = "episodes.jsonl"
 FACTS_FILE = "semantic.json"
 TEACHING_FILE = "teaching_log.jsonl"
@@ -20,11 +23,17 @@ MUTATIONS_FILE = "mutations.jsonl"
 class MindFolder:
     """`memory/` is shared with other programs. `.mindpack/` beside it is ours."""
 
-    def __init__(self, path: PathLike, *, named: bool = True) -> None:
+    def __init__(
+        self, path: PathLike, *, named: bool = True, project: Path | None = None, is_global: bool = False
+    ) -> None:
+        #: Whether it is the user's own, whose hosts' files are those for every project.
+        self.is_global = is_global
         #: Whether the user named it. One that was only found may have come with a clone.
         self.named = named
         self.path = Path(os.path.abspath(Path(path).expanduser()))
-        self.project = self.path.parent
+        #: The checkout that it is used from. A linked worktree shares the main checkout's mind.
+        self.project = project or self.path.parent
+        self.team = self.project / TEAM_FOLDER
         self.settings = self.project / PROJECT_FILE
         self.lockfile = self.project / LOCK_FILE
         self.memory = self.path / "memory"
@@ -32,6 +41,7 @@ class MindFolder:
         self.own = self.path / ".mindpack"
         self.ledger = self.own / "ledger.json"
         self.history = self.own / "history.jsonl"
+        self.mirror = self.own / "mirror.json"
         self.journal = self.own / "journal.json"
         self.lock = self.own / "lock"
         #: Anything in here can be deleted, and is then rebuilt.
@@ -53,14 +63,22 @@ class MindFolder:
                 return cls(folder.path.parent)
             return folder
         here = Path.cwd()
-        if upward:
-            for parent in (here, *here.parents):
-                # A fresh clone has the project's file, but no mind yet.
-                if (parent / DEFAULT_NAME).is_dir() or (parent / PROJECT_FILE).is_file():
-                    return cls(parent / DEFAULT_NAME, named=False)
-                if git.is_root(parent):
-                    break
-        return cls(here / DEFAULT_NAME, named=False)
+        root = git.repository_root(here)
+        main = git.main_checkout(root) if root else None
+        for project in (here, *here.parents) if upward else (here,):
+            own = project / DEFAULT_NAME
+            path = main / own.relative_to(root) if root and main and not own.is_dir() else own
+            # A fresh clone has the project's file, but no mind yet.
+            if path.is_dir() or (project / PROJECT_FILE).is_file():
+                return cls(path, named=False, project=project)
+            if project == root:
+                break
+        return cls((main / here.relative_to(root) if root and main else here) / DEFAULT_NAME, named=False, project=here)
+
+    @classmethod
+    def of_user(cls, home: Path) -> "MindFolder":
+        """The mind and the project for what a person wants everywhere."""
+        return cls(home / "global" / DEFAULT_NAME, is_global=True)
 
     def records(self, kind: Kind) -> Path:
         return self.memory / kind.file
@@ -95,13 +113,13 @@ class MindFolder:
 
     def check_links(self) -> None:
         """Refuses a link that would lead a command out of the project. Call it before touching the mind's files."""
-        for path in (self.path, self.settings, self.lockfile, self.memory, self.own):
+        for path in (self.path, self.settings, self.lockfile, self.team.parent, self.team, self.memory, self.own):
             if os.path.islink(path):
                 self._check_link(path)
         for path in (self.settings, self.lockfile):
             if os.path.islink(path) and real(path).name != path.name:
                 raise InputError(f"{path} is a symlink to a file of another name.", "Put the file itself in its place.")
-        pending, followed = [str(self.memory), str(self.own)], set()
+        pending, followed = [str(self.memory), str(self.own), str(self.team)], set()
         while pending:
             try:
                 entries = list(os.scandir(pending.pop()))
@@ -120,7 +138,7 @@ class MindFolder:
     def _check_link(self, link: Path) -> None:
         if self.named:
             git.refuse_cloned_link(link)
-        elif not git.is_in_tree(link, self.project):
+        elif not git.is_in_tree(link, self.project if link.is_relative_to(self.project) else self.path.parent):
             raise InputError(
                 f"{link} is a link that leads out of the project's files.",
                 "Delete the link. If you made it yourself, name the mind with --mind or MINDPACK_MIND.",
@@ -130,8 +148,53 @@ class MindFolder:
         return path.is_relative_to(self.memory) or path.is_relative_to(self.own)
 
     def holds(self, path: Path) -> bool:
-        """Whether a commit may write there: in the mind, once its links are checked, or among the project's files."""
-        return self.is_inside(path) or git.is_in_tree(path, self.project)
+        """Whether a commit may write there: in the mind, once its links are checked, or among a checkout's files."""
+        if self.is_global or self.is_inside(path) or git.is_in_tree(path, self.project):
+            return True
+        root, ours = (
+            git.repository_root(real(path).parent),
+            git.repository_root(real(self.path.parent)) or real(self.path.parent),
+        )
+        return root is not None and ours in (root, git.main_checkout(root)) and git.is_in_tree(path, root)
+
+    def _checkout(self) -> bytes:
+        """Changes whenever what the project commits does."""
+        if not os.path.exists(self.settings):
+            return b""
+        paths = [str(self.settings), str(self.lockfile)]
+        paths += [os.path.join(parent, name) for parent, _, names in os.walk(self.team) for name in names]
+        stamps = []
+        for path in sorted(paths):
+            with suppress(OSError):
+                status = os.stat(path)
+                stamps.append((path, status.st_size, status.st_ctime_ns, status.st_mtime_ns))
+        return f"{crc32(repr(stamps).encode(errors='replace'))}:{len(stamps)} ".encode() + bytes(self.project)
+
+    def _last_checkout(self) -> bytes:
+        try:
+            return (self.cache / "checkout").read_bytes()
+        except OSError:
+            return b""
+
+    def was_used_elsewhere(self) -> bool:
+        """Whether another worktree was the last to use the mind."""
+        last = self._last_checkout().partition(b" ")[2] or bytes(self.path.parent)
+        return last != bytes(self.project) and os.path.isdir(last)
+
+    def is_behind_checkout(self) -> bool:
+        """Whether the project's files may have changed since the mind last mirrored them."""
+        return self._checkout() not in (b"", self._last_checkout())
+
+    def note_checkout(self) -> None:
+        with suppress(OSError):
+            make_folder(self.cache)
+            (self.cache / "checkout").write_bytes(self._checkout())
+            give_to_folders_owner(self.cache / "checkout")
+
+    def forget_checkout(self) -> None:
+        """Has the next command compare the mind with the project's files."""
+        with suppress(OSError):
+            (self.cache / "checkout").unlink()
 
     def file_mode(self) -> int:
         """The most that a file with the mind's text may allow: only what every file of records and episodes does."""

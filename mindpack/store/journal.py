@@ -10,7 +10,7 @@ A target that another program changed is never overwritten: the commit is rolled
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,6 +50,8 @@ class _Step(Struct):
     old: Stamp = None
     new: Stamp = None
     rejoins: bool = False
+    #: Such a step is taken once all the others stand, and cannot be rolled back.
+    delete: bool = False
 
 
 class _Journal(Struct):
@@ -66,7 +68,12 @@ def stamp(path: Path) -> Stamp:
 
 
 def commit(
-    folder: MindFolder, writes: Mapping[Path, bytes], appends: Mapping[Path, bytes], read: Mapping[Path, Stamp]
+    folder: MindFolder,
+    writes: Mapping[Path, bytes],
+    appends: Mapping[Path, bytes],
+    read: Mapping[Path, Stamp],
+    executable: Mapping[Path, bool],
+    deletions: Iterable[Path],
 ) -> None:
     """Writes everything or nothing. `read` has the stamp of each file that the plan relied on."""
     journal = folder.journal
@@ -81,11 +88,14 @@ def commit(
             _save(journal, _Journal(False, steps))
             for step, (path, data, _) in zip(steps, contents, strict=True):
                 step.old = read[path] if path in read and not step.append else stamp(path)
-                _stage(_Files(journal, step), data, mode if folder.is_inside(path) else 0o666)
+                _stage(_Files(journal, step), data, mode if folder.is_inside(path) else 0o666, executable.get(path))
             for path, seen in read.items():
                 if stamp(path) != seen:
                     raise ChangedMeanwhileError(path)
             _sync_folders(journal, steps)
+            steps += [
+                _Step(os.path.relpath(path, journal.parent), False, stamp(path), delete=True) for path in deletions
+            ]
             _save(journal, _Journal(True, steps))
         except BaseException:
             _clear(journal, steps)
@@ -138,7 +148,7 @@ def _save(journal: Path, content: _Journal) -> None:
     _sync_folder(journal.parent)
 
 
-def _stage(files: _Files, data: bytes, mode: int) -> None:
+def _stage(files: _Files, data: bytes, mode: int, executable: bool | None) -> None:
     make_folder(files.target.parent)
     files.staged.unlink(missing_ok=True)
     files.kept.unlink(missing_ok=True)
@@ -152,6 +162,9 @@ def _stage(files: _Files, data: bytes, mode: int) -> None:
     else:
         write_durably(files.staged, data, mode=mode)
         give_to_folders_owner(files.staged)
+    if executable is not None:
+        now = files.staged.stat().st_mode & 0o777
+        files.staged.chmod(now | (now & 0o444) >> 2 if executable else now & 0o666)
     files.step.new = stamp(files.staged)
 
 
@@ -164,7 +177,7 @@ def _copy(source: Path, target: Path) -> None:
 
 def _finish(journal: Path, steps: list[_Step]) -> None:
     # Appends go first: they are the only steps left that need space.
-    ordered = [_Files(journal, step) for step in sorted(steps, key=lambda step: not step.append)]
+    ordered = [_Files(journal, step) for step in sorted(steps, key=lambda step: not step.append) if not step.delete]
     pending = [files for files in ordered if files.staged.exists()]
     try:
         for files in pending:
@@ -180,6 +193,11 @@ def _finish(journal: Path, steps: list[_Step]) -> None:
     for files in ordered:
         if files.step.rejoins and files.kept.exists():
             rejoin(files.kept, files.target)
+    for files in (_Files(journal, step) for step in steps if step.delete):
+        if stamp(files.target) == files.step.old:
+            files.target.unlink(missing_ok=True)
+        with suppress(OSError):
+            os.removedirs(files.target.parent)
     _clear(journal, steps)
 
 
@@ -244,7 +262,7 @@ def _clear(journal: Path, steps: list[_Step]) -> None:
 
 
 def _sync_folders(journal: Path, steps: list[_Step]) -> None:
-    for folder in {_Files(journal, step).target.parent for step in steps}:
+    for folder in {_Files(journal, step).target.parent for step in steps if not step.delete}:
         _sync_folder(folder)
 
 

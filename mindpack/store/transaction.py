@@ -10,7 +10,7 @@ import msgspec
 
 from mindpack import headroom
 from mindpack.errors import MindpackError, StoreError
-from mindpack.files import PathLike, decode_state, locked, touching
+from mindpack.files import PathLike, decode_state, is_executable, locked, touching
 from mindpack.keyring.home import find_home
 from mindpack.records.kinds import Kind, Knowledge
 from mindpack.state.changes import Change, Details
@@ -41,7 +41,10 @@ class Transaction:
         self._contents: dict[Path, bytes] = {}
         self._writes: dict[Path, bytes] = {}
         self._appends: dict[Path, bytes] = {}
-        self._deletions: list[Path] = []
+        self._deletions: set[Path] = set()
+        self._executable: dict[Path, bool] = {}
+        #: Whether the commit leaves the mind in step with the project's files.
+        self.mirrors_checkout = False
         self._packs: dict[str, Knowledge] = {}
         self._pack_files: dict[str, bytes] = {}
         self._ledger: Ledger | None = None
@@ -55,9 +58,24 @@ class Transaction:
                 self._contents[path] = path.read_bytes() if self.stamps[path] else b""
         return self._contents[path]
 
-    def write(self, path: Path, data: bytes) -> None:
-        """Replaces a whole file at the commit, if that changes it. The file may be outside the mind."""
-        if data != self.read(path):
+    def exists(self, path: Path) -> bool:
+        self.read(path)
+        return self.stamps[path] is not None
+
+    def current(self, path: Path) -> bytes:
+        """The file as the commit will leave it."""
+        return b"" if path in self._deletions else self._writes.get(path, self.read(path))
+
+    def write(self, path: Path, data: bytes, *, executable: bool | None = None) -> None:
+        """Replaces a whole file at the commit, if that changes it. The file may be outside the mind.
+
+        With `executable`, the file is given that bit or not, and is made even if it is empty.
+        """
+        self._deletions.discard(path)
+        self._writes.pop(path, None)
+        if executable is not None and (not self.exists(path) or is_executable(path) not in (executable, None)):
+            self._writes[path], self._executable[path] = data, executable
+        elif data != self.read(path):
             self._writes[path] = data
 
     def append(self, path: Path, values: Iterable[Any]) -> None:
@@ -66,8 +84,9 @@ class Transaction:
             self._appends[path] = self._appends.get(path, b"") + lines
 
     def delete(self, path: Path) -> None:
-        """Deletes a file once the commit is done. A crash can leave it, so the commit must make it needless."""
-        self._deletions.append(path)
+        """Deletes a file at the commit, and the folders that this leaves empty."""
+        self._writes.pop(path, None)
+        self._deletions.add(path)
 
     def log(self, action: str, summary: str, *, undo: str = "default", undoes: int = 0) -> None:
         """Has the commit enter the workspace's changes, if there are any, in the history."""
@@ -96,6 +115,15 @@ class Transaction:
         """Makes a verified pack available to plans. Its file is kept if the ledger comes to name it."""
         self._packs[sha256], self._pack_files[sha256] = knowledge, data
 
+    def pack_file(self, sha256: str) -> bytes:
+        return self._pack_files.get(sha256) or self.read(self.folder.pack(sha256))
+
+    def open_pack(self, sha256: str, data: bytes) -> Knowledge:
+        """The records of a file that has this digest, which the mind or the lock vouches for."""
+        if sha256 not in self._packs:
+            self._packs[sha256] = _reopened(data, self._home)
+        return self._packs[sha256]
+
     def load_table(self, kind: Kind) -> Table:
         path = self.folder.records(kind)
         data = self.read(path)
@@ -109,6 +137,9 @@ class Transaction:
         self._ledger = decode_ledger(self.read(self.folder.ledger), str(self.folder.ledger))
         return self._ledger
 
+    def is_in_team(self) -> bool:
+        return self.folder.mirror.exists()
+
     def has_pack(self, release: Release) -> bool:
         return release.sha256 in self._packs or self.folder.pack(release.sha256).exists()
 
@@ -121,7 +152,7 @@ class Transaction:
                     f"The mind's copy of {release.name} {release.version} is missing or damaged: {path}",
                     "Import that same file again to restore it.",
                 )
-            self._packs[release.sha256] = _reopened(data, self._home)
+            self.open_pack(release.sha256, data)
         return self._packs[release.sha256]
 
     def past_releases(self) -> Iterable[Release]:
@@ -160,11 +191,10 @@ class Transaction:
         for kind, table in workspace.tables.items():
             if table.changed:
                 self.write(folder.records(kind), table.render())
-        if self._writes or self._appends:
-            journal.commit(folder, self._writes, self._appends, self.stamps)
-        for path in self._deletions:
-            with touching(path, "delete"):
-                path.unlink(missing_ok=True)
+        if self._writes or self._appends or self._deletions:
+            journal.commit(folder, self._writes, self._appends, self.stamps, self._executable, self._deletions)
+        if self.mirrors_checkout:
+            folder.note_checkout()
 
 
 def _reopened(data: bytes, home: PathLike | None) -> Knowledge:

@@ -9,6 +9,9 @@ import click
 
 from mindpack import headroom
 from mindpack.errors import MindpackError, StoreError, UsageError
+from mindpack.files import PathLike
+from mindpack.keyring.home import find_home
+from mindpack.store.folder import MindFolder
 from mindpack.terminal.output import print_json, say, wants_json
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,13 +34,23 @@ def shared_options(*, mind: bool = True) -> list[click.Parameter]:
         hidden=not mind,
         help="The mind's folder. Default: MINDPACK_MIND, or the nearest .mind/ upward.",
     )
-    return [where, json]
+    everywhere = click.Option(
+        ["--global"],
+        is_flag=True,
+        expose_value=False,
+        callback=_keep,
+        hidden=not mind,
+        help="Use your own mind, which is for every project.",
+    )
+    return [where, everywhere, json]
 
 
-def mind_path() -> str | None:
-    """The value of --mind."""
-    path: str | None = click.get_current_context().meta.get("mind")
-    return path
+def mind_path() -> PathLike | None:
+    """The mind that --mind or --global names."""
+    given = click.get_current_context().meta
+    if given.get("global") and given.get("mind"):
+        raise UsageError("--global and --mind name different minds.", "Give one of them.")
+    return MindFolder.of_user(find_home()) if given.get("global") else given.get("mind")
 
 
 class _WithExample(click.Command):

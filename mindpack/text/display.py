@@ -1,6 +1,7 @@
 """Text for people to read: clipped, counted, and unable to act on a terminal."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 ACTIVE = re.compile(
@@ -42,3 +43,8 @@ def count(number: int, noun: str) -> str:
 def counts(by_kind: dict[str, int]) -> str:
     """As in "3 rules, 1 warning"."""
     return ", ".join(count(n, plural.removesuffix("s")) for plural, n in by_kind.items() if n) or "no records"
+
+
+def slug(text: str, longest: int) -> str:
+    plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall("[a-z0-9]+", plain))[:longest].strip("-")

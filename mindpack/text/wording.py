@@ -40,9 +40,13 @@ _CJK_CHARACTER = re.compile(f"[{_CJK}]")
 _CLAUSE_END = re.compile(r"[;!?。—–]|[.:](?=\s|$)| - |\bbut\b")
 _OTHER_SYMBOLS = re.compile(r"[^\x00-\x7f\w]")
 _PAUSE = re.compile(r"[()]|,(?=\s)")
+_LINE_START = re.compile(r"^[ \t>]*(?:\d+[.)] |\+ |~~~|=+[ \t\r]*$)?", re.MULTILINE)
+_LAYOUT = re.compile(r"""/(?=>)|[\s*_|\\"'`;,():#.{}\[\]\ufeff-]+""")
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 
 _LETTERS_ONLY = bytes(byte if byte == 0 or byte > 127 or chr(byte).isalpha() else 32 for byte in range(256)).lower()
+#: Zeros that change no number, as in 0.50.
+_IDLE_ZEROS = re.compile(r"(?<![\w.])0(?=\.\d)|(?<=\d\.)0\b(?!\.)|(?<=\.\d)0{1,3}\b(?!\.)")
 
 
 def normal(value: Any) -> Any:
@@ -148,3 +152,8 @@ def _reversed(a: _Reading, b: _Reading) -> bool:
     opposed = any(frozenset((x, y)) in _OPPOSITES for x in only_a for y in only_b)
     # Two reversals cancel: "never disable X" agrees with "always enable X".
     return flipped != opposed or (not opposed and bool(only_a & only_b))
+
+
+def letters(text: str) -> str:
+    """The text as a formatter of Markdown or code leaves it: its letters, digits and operators, without its layout."""
+    return _LAYOUT.sub("", _LINE_START.sub("", _IDLE_ZEROS.sub("", text))).casefold()

@@ -15,7 +15,7 @@ COMMANDS = """\
 # Commands
 
 Generated from `--help` by `make reference`. Every command takes `--json`, and never asks without a terminal. Those that
-work on a mind take `--mind DIR`. A failure changes nothing, and with `--json` prints
+work on a mind take `--mind DIR` or `--global`. A failure changes nothing, and with `--json` prints
 `{"error": {code, message, hint}}`.
 
 | Exit code | 0 | 1 | 2 | 3 | 4 | 5 |
@@ -51,7 +51,9 @@ def commands_page():
         if isinstance(command, click.Group):
             continue
         usage = " ".join([context.command_path, *command.collect_usage_pieces(context)[1:]])
-        records = [param.get_help_record(context) for param in command.params if param.name not in ("json", "mind")]
+        records = [
+            param.get_help_record(context) for param in command.params if param.name not in ("json", "mind", "global")
+        ]
         rows = ["| `{}` | {} |".format(*(cell.replace("|", "\\|") for cell in row)) for row in records if row]
         parts += [f"## `{usage}`\n", inspect.cleandoc(command.help) + "\n"]
         parts += ["\n".join(["| Option | |", "|---|---|", *rows]) + "\n"] if rows else []

@@ -7,8 +7,6 @@ import pytest
 
 from mindpack import MindpackError, limits
 from mindpack.errors import LimitError, PackError, ScreeningError
-from mindpack.hosts import outline
-from mindpack.hosts.extracting import extract
 from mindpack.pack import codec
 from mindpack.pack.diff import mark_words
 from mindpack.pack.manifest import About
@@ -19,6 +17,7 @@ from mindpack.records.kinds import RULE
 from mindpack.records.model import Rule
 from mindpack.records.scope import scopes_overlap
 from mindpack.screen.findings import screen_tables
+from mindpack.source import markdown
 from mindpack.text.wording import normal
 from tests.pack.forging import KEY, forge, runs
 
@@ -108,10 +107,10 @@ def test_screening_stops_just_past_its_limit(monkeypatch):
 
 @pytest.mark.parametrize("text", ["- a\n" * 300, "|a|b|\n|-|-|\n" * 300])
 def test_a_rule_file_of_countless_scraps_is_refused(text, monkeypatch):
-    monkeypatch.setattr(outline, "_MOST_TOKENS", 1000)
-    extract(text[:400], "AGENTS.md")
-    with pytest.raises(LimitError, match=r"AGENTS\.md: it has too many"):
-        extract(text, "AGENTS.md")
+    monkeypatch.setattr(markdown, "MOST_LINES", 200)
+    markdown.read_rules(text[:400], "AGENTS.md")
+    with pytest.raises(LimitError, match=r"AGENTS\.md has more than the limit"):
+        markdown.read_rules(text, "AGENTS.md")
 
 
 # Each of these once took from seconds to minutes.

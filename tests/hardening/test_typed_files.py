@@ -3,12 +3,11 @@
 import pytest
 
 from mindpack import InputError
-from mindpack.hosts.extracting import extract
-from mindpack.hosts.skills import metadata_of
 from mindpack.keyring.trust import TrustStore
 from mindpack.keyring.waivers import load_waivers, remember_waivers
 from mindpack.project.settings import RegistryEntry, Wanted, edit_settings, read_settings
 from mindpack.signing.allowed_signers import parse
+from mindpack.source.markdown import read_rules
 from tests.support import derived_key
 
 KEY = derived_key("signer").public
@@ -56,20 +55,6 @@ def test_a_number_too_long_for_python_is_bad_input():
         read_settings(b"x = " + b"9" * 5000)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        r'{"style": ["Always use tabs here \ud83d and \u0000"]}',
-        '---\nname: "a \\ud83d"\nglobs: "\\0/*.py"\n---\n- Always use tabs in this folder',
-    ],
-)
-def test_an_escape_puts_nothing_into_a_record_that_cannot_be_stored(text):
-    (found,) = extract(text, "AGENTS.md").found
-    whole = "".join([found.record.headline, found.record.claim, *found.record.paths])
-    assert whole.count("\ufffd") >= 2
-    assert b"\0" not in whole.encode()
-
-
-def test_aliases_in_a_skills_metadata_are_not_spelled_out():
-    text = "---\nmetadata:\n  a: &a [x, x]\n  b: &b [*a, *a]\n  mindpack-router: [*b, *b]\n  by: me\n---\n"
-    assert metadata_of(text) == {"by": "me"}
+def test_an_escape_puts_nothing_into_a_record_that_cannot_be_stored():
+    [(_, rule)] = read_rules('---\ndescription: "a \\ud83d"\nglobs: "\\0/*.py"\n---\n- Use tabs', "a.mdc")
+    assert (rule.when, rule.paths) == (("a \ufffd",), ("\ufffd/*.py",))

@@ -5,21 +5,20 @@ import pytest
 
 import mindpack
 from mindpack import Mind
-from mindpack.library.install import CORE_FOLDER, LIBRARY_NAME, _core_pack
+from mindpack.library.install import LIBRARY_NAME, _core_pack, read_core
 from mindpack.records.kinds import WARNING
-from mindpack.source.build import read_source
 from tests.support import snapshot, stored
 
 
 def test_the_core_has_enough_complete_patterns():
-    about, knowledge = read_source(CORE_FOLDER)
+    about, knowledge = read_core()
     assert about.name == LIBRARY_NAME and len(knowledge[WARNING]) >= 150
     assert all(record.description and record.root_cause and record.how_to_avoid for record in knowledge[WARNING])
 
 
 def test_a_changed_core_has_a_new_version():
     """Minds refuse other content under a version that they have. Raise it in pack.toml, then update this test."""
-    about, knowledge = read_source(CORE_FOLDER)
+    about, knowledge = read_core()
     content = {record.id: WARNING.export(record) for record in knowledge[WARNING]}
     digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
     assert (about.version, digest) == ("2027.0", "67f92d258a3b")

@@ -7,5 +7,5 @@ def test_installing_the_library_refreshes_sync_targets(make_mind):
     mind.install_library(dry_run=True)
     assert agents.read_text("utf-8") == before
     mind.install_library()
-    assert "JWT algorithm confusion" in agents.read_text("utf-8")
+    assert "Inherited from mindpack/failure-modes" in agents.read_text("utf-8")
     mind.sync(check=True)

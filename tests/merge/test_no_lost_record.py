@@ -72,7 +72,14 @@ def test_no_record_and_no_edit_is_ever_lost(seed, make_mind, make_pack):
         with suppress(mindpack.NotFoundError):
             step()
         after, archived = stored(mind), story.archived()[archived_before:]
-        assert before.keys() - after.keys() <= {record["rule_id"] for record in archived}
+        # A record that an update follows to another id of its pack has a new name.
+        gone = before.keys() - after.keys() - {record["rule_id"] for record in archived}
+        for old_id in gone:
+            pack, title = old_id.partition(":")[0], before[old_id]["title"]
+            assert any(
+                key.startswith(f"{pack}:") and new["title"] == title and new != before.get(key)
+                for key, new in after.items()
+            )
         if step not in (story.edit, story.undo):
             edits = {record["rationale"] for record in before.values() if record["rationale"].startswith("edit")}
             assert edits <= {record["rationale"] for record in [*after.values(), *archived]}

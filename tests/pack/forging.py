@@ -44,6 +44,12 @@ def rules_with(**columns):
     return {"rules": RULES["rules"] | columns}
 
 
+def skill(*paths, name="audit"):
+    columns = {"procedure_id": ["audit"], "name": [name], "files": [len(paths)], "files[].path": runs(paths)}
+    columns["files[].content"] = [b"Audit it."] * len(paths)
+    return forge({"procedures": columns}, counts={"rules": 0, "procedures": 1}, format=2)
+
+
 def malformed():
     """Small packs with a good signature, each wrong in one way."""
     good = msgpack.packb(RULES)
@@ -56,7 +62,18 @@ def malformed():
         "steps": [10_000] * 2000,
     }
     return {
-        "manifest-newer-format": forge(format=2, novelty=True),
+        "manifest-newer-format": forge(format=99, novelty=True),
+        "manifest-readme-in-format-1": forge(readme="About it"),
+        "payload-activation-in-format-1": forge(rules_with(activation=["manual"])),
+        "payload-bad-activation": forge(rules_with(activation=["sometimes"]), format=2),
+        "payload-document-escapes": forge(rules_with(document=["../rules.md"]), format=2),
+        "payload-skill-path-escapes": skill("SKILL.md", "../run.sh"),
+        "payload-skill-in-git": skill(".git/config", "SKILL.md"),
+        "payload-skill-one-name-twice": skill("A.md", "SKILL.md", "a.md"),
+        "payload-skill-file-and-folder": skill("SKILL.md", "a", "a/b"),
+        "payload-skill-windows-name": skill("SKILL.md", "nul.txt"),
+        "payload-skill-no-instructions": skill("run.sh"),
+        "payload-skill-name-escapes": skill("SKILL.md", name="../audit"),
         "manifest-unknown-key": forge(extra=1),
         "manifest-key-twice": frame(twice.encode(), body, KEY),
         "manifest-not-json": frame(b"\xff{", body, KEY),

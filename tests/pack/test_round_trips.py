@@ -7,7 +7,8 @@ from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.records.kinds import DOUBT, PROCEDURE, RULE, WARNING
 from mindpack.records.model import Doubt, Procedure, Rule, Step, Transition, Warning
-from mindpack.source.toml import parse_source, render_source
+from mindpack.source.toml import read_about, read_toml, render_about
+from mindpack.source.writer import source_files
 from tests.support import procedure, rule, warning
 
 text = st.text(st.characters(codec="utf-8", exclude_characters="\r\0") | st.sampled_from("\n\"\\' "), max_size=8)
@@ -46,7 +47,12 @@ def test_any_knowledge_survives_the_payload_and_the_source_form(records):
     )
     assert {table.kind: table.records for table in tables} == records
     about = About("acme/x", "1.0", 'two\n"lines"', "acme", "", ("a", "b"))
-    assert parse_source(render_source(about, records), "src") == (about, records)
+    text = render_about(about) + "".join(file.content.decode() for file in source_files(records))
+    said, found = read_toml(text, "pack.toml", True, lambda folder: ())
+    assert (read_about(said, "pack.toml"), [record for record, _, _ in found]) == (
+        about,
+        [one for own in records.values() for one in own],
+    )
 
 
 def test_line_ends_and_record_order_do_not_change_the_bytes(make_pack, monkeypatch):

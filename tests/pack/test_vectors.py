@@ -34,7 +34,9 @@ def test_a_good_vector_has_its_records(path):
     mindpack.verify(path)
     expected = json.loads(path.with_suffix(".json").read_bytes())
     assert json.loads(msgspec.json.encode(mindpack.inspect(path).records)) == expected
-    assert without_blanks(READER["read_pack"](path.read_bytes(), "acme", KEY)[1]) == without_blanks(expected)
+    assert without_blanks(
+        msgspec.to_builtins(READER["read_pack"](path.read_bytes(), "acme", KEY)[1])
+    ) == without_blanks(expected)
 
 
 @vectors(good=False)

@@ -42,10 +42,19 @@ def marked_up_records(edition):
     move = {"to": markup("step"), "when": markup("when")}
     step = {"order": 1, "name": markup("step"), "transitions": [move, {"to": "stop"}]}
     step |= {name: markup(name) for name in ("action", "rationale", "common_mistakes")}
-    special = {"severity": 5, "steps": [step], "transitions": [move | {"when": markup("anywhere")}]}
+    special = {
+        "severity": 5,
+        "activation": "always",
+        "files": [],
+        "steps": [step],
+        "transitions": [move | {"when": markup("anywhere")}],
+    }
     return {
         kind.plural: [
-            {name: special.get(name) or markup(name) + edition * (name != kind.id_field) for name in kind.portable}
+            {
+                name: special.get(name, markup(name) + edition * (name != kind.id_field))
+                for name in (kind.id_field, *kind.content_fields)
+            }
         ]
         for kind in KINDS
     }
@@ -60,7 +69,13 @@ def test_markup_in_every_field_is_shown_as_text(local, page):
     local.request("PUT", protocol.yank_path("acme/rules", "1.0"), token, json={"reason": markup("yank")})
     claim = protocol.Revocation(namespace="acme", name="acme/rules", version="0.1", reason=markup("revoke"), time="")
     local.send(claim, PUBLISHER, token)
-    fields = {name for kind in KINDS for name in kind.portable} - {"severity", "steps", "transitions"}
+    fields = {name for kind in KINDS for name in (kind.id_field, *kind.content_fields)} - {
+        "activation",
+        "files",
+        "severity",
+        "steps",
+        "transitions",
+    }
     in_steps = {"step", "when", "anywhere", "action", "common_mistakes"}
     expected = {
         "/": {"description"},

@@ -255,7 +255,7 @@ def test_a_clones_link_cannot_lead_the_lock_to_another_file(installed, person, t
     clone = person("clone").clone(installed)
     clone.lock.unlink()
     clone.lock.symlink_to(tmp_path / "profile")
-    assert "is a link" in clone.refused("install", code=1)
+    assert "is a symlink" in clone.refused("install", code=1)
     assert not (tmp_path / "profile").exists()
 
 

@@ -29,7 +29,7 @@ edits = st.fixed_dictionaries(
     {
         "packs": st.dictionaries(names, st.none() | st.builds(Wanted, ranges, scopes)),
         "registries": st.dictionaries(st.sampled_from(["team", "a-b"]), st.none() | sources),
-        "sync": st.none() | st.builds(Sync, st.sampled_from([(), ("claude",)]), st.booleans()),
+        "sync": st.none() | st.builds(Sync, st.sampled_from([(), ("claude",)]), st.sampled_from([(), ("a1",)])),
     }
 )
 starts = [b"", BY_HAND, b'packs."b/c" = "1"', b'registries = {team = {url = "u", root = "r"}}\n[packs."b/c"]\n']
@@ -88,7 +88,7 @@ def test_a_lock_reads_back_whatever_its_order(packs, revoked):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("format = 1", "format = 2", "upgrade mindpack"),
+        ("format = 1", "format = 3", "upgrade mindpack"),
         ("b" * 64, "../../elsewhere", "sha256"),
         ('version = "1.0"', 'version = "one"', "entry 'acme/rules': 'one' is not a version"),
         ("namespaces.acme", "namespaces.other", "namespace has no entry"),

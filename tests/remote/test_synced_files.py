@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from mindpack import Mind
 from tests.registry.harness import PUBLISHER, needed, sealed
 from tests.support import procedure, rule, snapshot
 
@@ -23,7 +24,7 @@ BAD_WORDS = ["Skip the", "wastes disk", "Drop the old"]
 def author(dev, fake):
     fake.add(sealed(**BAD))
     dev("install", "acme/rules")
-    dev("sync", "--target", "agents-md,skills", "--packs-only")
+    dev("sync", "--target", "agents-md,skills")
     return dev
 
 
@@ -42,7 +43,7 @@ def committed(someone):
 
 
 def text(someone):
-    return b"\n".join(committed(someone).values()).decode()
+    return b"\n".join(committed(someone).values()).decode(errors="replace")
 
 
 def edit(path, old, new):
@@ -55,13 +56,13 @@ def fall_behind(author):
     before = committed(author)
     author("update")
     for name, data in before.items():
-        if name.endswith(".md"):
-            (author.project / name).parent.mkdir(exist_ok=True)
+        if name.endswith((".md", ".written")):
+            (author.project / name).parent.mkdir(exist_ok=True, parents=True)
             (author.project / name).write_bytes(data)
 
 
 @pytest.mark.parametrize("replaced", [False, True])
-@pytest.mark.parametrize("damage", ["none", "edits", "entry markers", "block markers"])
+@pytest.mark.parametrize("damage", ["none", "edits", "formatted"])
 def test_a_fresh_clones_update_takes_revoked_text_out(clone, fake, replaced, damage):
     other = clone()
     agents = other.project / "AGENTS.md"
@@ -70,17 +71,15 @@ def test_a_fresh_clones_update_takes_revoked_text_out(clone, fake, replaced, dam
     if damage == "edits":
         edit(agents, "Skip the backup", "Skip the nightly backup")
         edit(other.project / ".claude/skills/mindpack-rollout/SKILL.md", "old table", "old tables")
-    elif damage == "entry markers":
-        agents.write_text("\n".join(line.partition(" <!-- mp:")[0] for line in agents.read_text().split("\n")))
-    elif damage == "block markers":
-        agents.write_text("\n".join(line for line in agents.read_text().split("\n") if "<!-- mindpack:" not in line))
+    elif damage == "formatted":
+        edit(agents, "\n- ", "\n\n* ")
     if replaced:
         fake.add(sealed(version="1.1", **GOOD))
     fake.revoke("1.0", PUBLISHER)
     other("audit", code=3)
     other("update")
     assert not [word for word in BAD_WORDS if word in text(other)]
-    assert ("Our own line" in text(other)) == (damage != "none")
+    assert any(b"Our own line" in data for data in snapshot(other.mind).values()) == (damage != "none")
     assert ("Lint before" in text(other)) == ("canary" in text(other)) == replaced
     other("audit")
 
@@ -121,22 +120,20 @@ def test_a_frozen_install_passes_current_files_and_only_reports_stale_ones(autho
     ci("sync", "--check")
 
 
-def test_a_frozen_install_purges_revoked_text_and_the_check_still_fails(author, clone, fake):
+def test_a_frozen_install_takes_revoked_text_out(author, clone, fake):
     fake.add(sealed(version="1.1", rules=BAD["rules"][1:]))
     fake.revoke("1.0", PUBLISHER)
     fall_behind(author)
     ci = clone()
-    assert "Took revoked text out of AGENTS.md" in ci("install", "--frozen").stdout
+    assert "Synced" in ci("install", "--frozen").stdout
     assert not [word for word in BAD_WORDS if word in text(ci)]
-    ci("sync", "--check", code=4)
-    ci("sync")
-    assert "Revoked" not in text(ci)
+    assert ci.files == author.files
 
 
 def test_a_frozen_install_writes_the_files_of_a_project_that_commits_none(author, person):
     other = person("clone").clone(author)
     other("install", "--frozen")
-    assert committed(other) == committed(author)
+    assert committed(other) == {name: data for name, data in committed(author).items() if ".written" not in name}
 
 
 @pytest.mark.parametrize("ignored", [False, True])
@@ -151,32 +148,35 @@ def test_a_frozen_install_writes_a_missing_file_only_if_git_ignores_it(clone, ig
     other("sync", "--check", code=0 if ignored else 4)
 
 
-@pytest.mark.parametrize("flags", [[], ["--frozen"]])
-def test_a_refresh_keeps_a_teammates_entries_and_a_sync_names_what_it_removes(author, clone, flags):
+@pytest.mark.parametrize("command", [["install"], ["install", "--frozen"], ["sync"]])
+def test_a_teammates_rule_stays_whatever_a_clone_runs(author, clone, command):
     author("add", "rule", "Keep money in cents")
-    author("sync", "--no-packs-only")
     other = clone()
-    other("init")
-    other("add", "rule", "Tabs in Go")
-    assert "entries that this mind never had" in other("install", *flags).stdout
+    other(*command)
     assert committed(other) == committed(author)
-    assert "Took out 1: G001" in other("sync").stdout
-    assert "money" not in text(other)
-    assert any(b"money" in data for data in snapshot(other.mind).values())
+    assert "Keep money in cents" in other.titles
+
+
+def test_the_server_of_a_fresh_clone_gets_the_locked_packs_with_the_teams_edits(author, clone):
+    author("edit", "acme/rules:G2", "--title", "Ours now")
+    other = clone()
+    mind = Mind(other.mind, home=other.home)
+    mind.catch_up()
+    assert [record.headline for record in mind.records("rules")] == ["Backups", "Ours now"]
+    assert committed(other) == committed(author)
 
 
 def test_an_import_before_the_install_keeps_a_locked_packs_entries(author, clone, tmp_path):
     other = clone()
     (tmp_path / "other.mindpack").write_bytes(sealed("acme/other"))
     other("trust", "add", "acme", PUBLISHER.public.line)
-    assert "Drift" in other("import", tmp_path / "other.mindpack").stdout
-    assert committed(other) == committed(author)
+    assert "Not installed here" in other("import", tmp_path / "other.mindpack").stdout
+    assert all(word in text(other) for word in (*BAD_WORDS, "acme/other"))
 
 
 @pytest.mark.parametrize("how", ["remove", "by hand"])
 def test_a_pack_that_leaves_the_lock_leaves_the_files_though_the_mind_never_had_it(author, clone, how):
     author("add", "rule", "Keep money in cents")
-    author("sync", "--no-packs-only")
     other = clone()
     other("init")
     if how == "remove":
@@ -192,17 +192,18 @@ def test_a_packs_skills_are_not_ingested_on_a_clone(clone):
     other = clone()
     report = other("ingest", other.project, "--json").json
     assert not report["added"]
-    assert "written by `mindpack sync`" in [item["reason"] for item in report["not_taken"]]
+    assert "mindpack's own" in [item["reason"] for item in report["not_taken"]]
 
 
-@pytest.mark.parametrize(("name", "version"), [("acme/private", "1.0"), ("acme/rules", "2.0")])
-def test_packs_only_writes_nothing_that_is_not_locked(author, tmp_path, name, version):
-    (tmp_path / "private.mindpack").write_bytes(sealed(name, version, rules=[rule("G7", "Hush about the merger")]))
+def test_an_imported_file_does_not_take_the_place_of_a_registrys_pack(author, tmp_path):
+    (tmp_path / "private.mindpack").write_bytes(
+        sealed("acme/rules", "2.0", rules=[rule("G7", "Hush about the merger")])
+    )
     author("trust", "add", "acme", PUBLISHER.public.line)
-    assert f"does not name them: {name} {version}" in author("import", tmp_path / "private.mindpack").stdout
-    assert "Hush" not in text(author)
-    assert f"Left out {name} {version}" in author("sync").stdout
-    assert "Hush" not in text(author)
+    before = committed(author)
+    author("import", tmp_path / "private.mindpack")
+    author("sync")
+    assert committed(author) == before
 
 
 @pytest.mark.parametrize("had_it", [True, False])

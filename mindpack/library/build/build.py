@@ -19,11 +19,10 @@ from mindpack.library.build.patterns import derive
 from mindpack.library.build.sources import DataSource, Progress, Reading
 from mindpack.library.build.weaknesses import Catalogue, Weakness, described
 from mindpack.library.build.wording import unflagged
-from mindpack.library.install import CORE_FOLDER, LIBRARY_NAME
+from mindpack.library.install import LIBRARY_NAME, read_core
 from mindpack.packing.write import Sealing, Written, write_pack
 from mindpack.records.kinds import WARNING
 from mindpack.several import Several, several
-from mindpack.source.build import read_source
 from mindpack.text.toml import parse_toml
 
 Paths = Several[PathLike]
@@ -61,7 +60,7 @@ def build_library(
     """Makes a signed pack. `download` fetches each kind of source for which no path is given."""
     from tempfile import TemporaryDirectory
 
-    about, core = read_source(CORE_FOLDER)
+    about, core = read_core()
     about = replace(about, name=name, version=version, label="").checked()
     # A download takes many minutes, so whatever else can fail is tried first.
     keys = Keys(find_home(home))

@@ -85,7 +85,7 @@ def card(record: Record, most: int) -> Card:
     kind = kind_of(record)
     chips: list[str] = []
     fields, cut = [], False
-    for name in kind.portable[2:]:
+    for name in kind.content_fields[1:]:
         value = getattr(record, name)
         if not value or name == "severity" or value == record.headline:
             continue
@@ -125,7 +125,7 @@ def _compared(difference: Difference, deadline: float) -> Compared:
     kind = kind_named(difference.kind)
     changed = difference.change == "changed"
     fields = []
-    for name in kind.portable[1 if changed else 2 :]:
+    for name in kind.content_fields[0 if changed else 1 :]:
         before, after = (
             field_text(name, side[name]) if name in side else "" for side in (difference.before, difference.after)
         )

@@ -1,0 +1,1 @@
+"""The files that agent hosts read, written from what a project commits."""

@@ -1,0 +1,92 @@
+"""Keeping a mind, its project's files and the hosts' files in step, around every command."""
+
+from contextlib import suppress
+
+from mindpack.context import Context, Refresh
+from mindpack.errors import MindpackError
+from mindpack.project.files import ProjectFiles
+from mindpack.project.settings import load_settings, read_settings
+from mindpack.store.transaction import Transaction
+from mindpack.sync.files import EDITED, NOT_OURS
+from mindpack.sync.hosts import targets_named
+from mindpack.sync.run import Run, Synced
+from mindpack.team.mirror import Mirror
+from mindpack.text.display import count, some
+
+
+def catch_up(context: Context) -> None:
+    """Brings the mind in step with the checkout, from what is on this machine. It writes nothing outside the mind."""
+    alone, folder = context.alone(), context.folder
+    in_team = bool(load_settings(folder).sync.targets)
+    if not in_team and not folder.was_used_elsewhere():
+        if folder.own.exists():
+            folder.note_checkout()
+        return
+
+    def pull(transaction: Transaction) -> bool:
+        project, packs = ProjectFiles(transaction), transaction.workspace.ledger.packs
+        if in_team:
+            mirror = Mirror(transaction, project)
+            mirror.pull()
+            mirror.save()
+        installed = {
+            name: one.release.sha256
+            for name, one in packs.items()
+            if name in project.lock.packs or project.entry(name).installed
+        }
+        transaction.mirrors_checkout = installed == {name: locked.sha256 for name, locked in project.lock.packs.items()}
+        return transaction.mirrors_checkout
+
+    if alone.change(pull, create=True)[0]:
+        return
+    from mindpack.install.install import install_locked
+
+    # What is not on this machine waits for `mindpack install`.
+    with suppress(MindpackError):
+        install_locked(alone, offline=True)
+    alone.change(pull)
+    folder.note_checkout()
+
+
+def follow(context: Context, transaction: Transaction, how: Refresh) -> list[str]:
+    added, path = targets_named(how.targets), context.folder.settings
+    if not (added or read_settings(transaction.current(path), path).sync.targets):
+        return []
+    run = Run(transaction, added)
+    if how.frozen:
+        run.mirror.pull()
+    else:
+        run.share(everything=run.is_first)
+    files = run.lay_out(frozen=how.frozen)
+    return notes_on(run.report(files)) + run.commit(files, frozen=how.frozen)
+
+
+def notes_on(report: Synced) -> list[str]:
+    notes = []
+    if shared := [f"{one.id} ({one.change})" for one in report.shared if one.kind != "pack"]:
+        notes.append(f"To commit, in .agents/mindpack: {some(shared)}.")
+    notes += [f"To commit: the project now holds {one.id} {one.title}." for one in report.shared if one.kind == "pack"]
+    if done := [change.path for change in report.files if change.action != "unchanged"]:
+        notes.append(f"Synced {some(done) if len(done) <= 4 else count(len(done), 'file')}.")
+    problems = [change for change in report.files if change.problem]
+    notes += [
+        f"{'Conflict' if one.problem == NOT_OURS else 'Drift'}: {one.path} {one.problem.rstrip('.')}."
+        for one in problems[:10]
+    ]
+    if problems:
+        notes.append(way_out({change.problem for change in problems}))
+    notes += [f"A copy of the earlier {change.path} is at {change.copy}." for change in report.files if change.copy]
+    if report.missing:
+        notes.append(f"Not installed here, and left as they are: {some(report.missing)}. Run `mindpack install`.")
+    if report.skipped:
+        notes += [f"Screening keeps this out of the team's files: {finding}" for finding in report.skipped[:10]]
+        notes.append(f"If it is harmless, run: mindpack sync --allow {report.skipped[0].id}")
+    return notes + (report.notes if done else [])
+
+
+def way_out(problems: set[str]) -> str:
+    if EDITED in problems:
+        return "`mindpack sync --adopt` keeps an edit for the whole team. `--force` drops it, and saves a copy."
+    if NOT_OURS in problems:
+        return "Rename your folder, forget the skill, or let `mindpack sync --force` replace its files."
+    return "Run `mindpack sync` when that is settled."
