@@ -8,4 +8,4 @@ def test_installing_the_library_refreshes_sync_targets(make_mind):
     assert agents.read_text("utf-8") == before
     mind.install_library()
     assert "Inherited from mindpack/failure-modes" in agents.read_text("utf-8")
-    mind.sync(check=True)
+    assert not mind.sync(check=True).drift

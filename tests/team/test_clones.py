@@ -9,7 +9,7 @@ import pytest
 
 import mindpack
 from mindpack import Mind
-from tests.support import git, repository, rule, snapshot, write_files, write_mind
+from tests.support import git, repository, rule, snapshot, stored, write_files, write_mind
 
 
 class Clone:
@@ -70,8 +70,8 @@ def team(tmp_path, release):
 
 def test_an_approved_lesson_reaches_a_teammate_by_a_pull_and_goes_when_it_is_deleted(team):
     one, two, _ = team
-    one.mind.init()
-    write_mind(one.mind.path, rules=[rule("G1", "Keep money in cents", draft=True)])
+    one.mind.catch_up()
+    write_mind(one.mind.path, rules=[*stored(one.mind).values(), rule("G1", "Keep money in cents", draft=True)])
     one.mind.sync()
     assert not git(one.root, "status", "--porcelain")
     [draft] = one.mind.drafts()
