@@ -120,10 +120,14 @@ class Context:
         result, notes = self._transact(whole, write=True)
         if not was_there:
             notes.insert(0, f"There was no mind, so one was made at {self.folder.path}")
-        if self._on_note:
-            for note in notes:
-                self._on_note(note)
+        for note in notes:
+            self.note(note)
         return result, notes
+
+    def note(self, text: str) -> None:
+        """Tells the user something beside a call's result."""
+        if self._on_note:
+            self._on_note(text)
 
     def _transact(self, plan: Callable[["Transaction"], T], *, write: bool) -> T:
         # A recall that the index can answer needs none of this.
