@@ -54,6 +54,14 @@ def recall(
     return within(budget, [ours + theirs for ours, theirs in zip(here, rest, strict=True)])
 
 
+def bearing_on(context: Context, text: str, limit: int) -> list[Recalled]:
+    """At most `limit` records that really bear on a prompt, best first. Mostly there are none."""
+    if not text.strip():
+        return []
+    found = recall(context, text, None, (), limit, RECALL_BYTES, None, False, False)
+    return [item for item in found if item.kind not in ("episode", "fact")][:limit]
+
+
 def _users_indexes(context: Context) -> MindIndexes | None:
     folder = MindFolder.of_user(context.home)
     return None if folder.path == context.folder.path else MindIndexes(context.alone(folder))

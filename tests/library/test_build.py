@@ -102,7 +102,7 @@ def test_a_new_month_shows_in_diff_and_keeps_earned_confidence(build, make_mind)
 def test_a_full_build_over_the_core_adds_only_the_derived_patterns(build, make_mind, name):
     mind = make_mind()
     Mind(mind.path).install_library()
-    built, _ = build([django(n) for n in range(5)], name=name)
+    built, _ = build([django(n) for n in range(5)], version="2027.2", name=name)
     report = mind.import_pack(built.path)
     assert (len(report.added), report.held, report.origin) == (built.derived, [], name.partition("/")[0])
     again = Mind(mind.path).install_library()
