@@ -49,11 +49,12 @@ KINDS = {
     "doubts": fields("cluster_id topic questions* remediation" + COMMON),
 }
 ADDED = fields("activation when* document headings* place lead frame*")
+TRIGGER = fields("on paths* match unless fires* quiet*")
 FORMATS = {
     1: KINDS,
     2: {
         "rules": KINDS["rules"] | ADDED,
-        "warnings": KINDS["warnings"] | ADDED | fields("write_up"),
+        "warnings": KINDS["warnings"] | ADDED | fields("write_up triggers*", triggers=TRIGGER),
         "procedures": KINDS["procedures"] | ADDED | fields("files*", files=fields("path content executable")),
         "doubts": KINDS["doubts"] | ADDED,
     },
@@ -218,7 +219,10 @@ def is_sound(record):
     """The rules for the fields that format 2 adds."""
     files = record.get("files", ())
     paths = [file["path"] for file in files]
+    triggers = record.get("triggers", ())
     checks = [
+        len(triggers) <= 64 and all(one["on"] in ("command", "edit", "error") for one in triggers),
+        all(len(text) <= 4000 for one in triggers for text in (one["match"], one["unless"], *one["paths"])),
         record.get("activation", "") in ("", "always", "paths", "on-request", "manual"),
         not record.get("document") or can_stand_together([record["document"]]),
         not files or ("SKILL.md" in paths and "/" not in record["name"] and can_stand_together(paths)),

@@ -196,10 +196,22 @@ def _check_records(table: Columns) -> None:
     _expect(set(table.values.get("activation", ())) <= _ACTIVATIONS, f"A {kind.name} has an unknown activation")
     for document in set(table.values.get("document", ())) - {""}:
         check_path(document, f"A {kind.name}'s document")
+    if "triggers" in table.values:
+        _check_trigger_columns(table)
     if "files" in table.values:
         check_skill_names(table.records)
         for record in table.records:
             check_skill(record)
+
+
+def _check_trigger_columns(table: Columns) -> None:
+    """Patterns are compiled where a pack is written and where they are used, so opening a pack stays cheap."""
+    values = table.values
+    _expect(max(values["triggers"]) <= limits.TRIGGERS, f"A warning has more than {limits.TRIGGERS} triggers")
+    events = set(values.get("triggers[].on", [""])) if any(values["triggers"]) else set()
+    _expect(events <= {"command", "edit", "error"}, "A trigger is not on a command, an edit or an error")
+    longest = max(max(map(len, values.get(f"triggers[].{part}") or [""])) for part in ("match", "unless", "paths[]"))
+    _expect(longest <= limits.PATTERN_CHARS, f"A trigger's pattern is over {limits.PATTERN_CHARS:,} characters")
 
 
 def _check_has_text(kind: Kind, table: Columns) -> None:

@@ -73,10 +73,17 @@ _FILES = (
     Column("files[].content", b""),
     Column("files[].executable", False),
 )
+_TRIGGERS = (
+    _lengths("triggers"),
+    *_texts("triggers[].on"),
+    *_lists("triggers[].paths"),
+    *_texts("triggers[].match", "triggers[].unless"),
+    *_lists("triggers[].fires", "triggers[].quiet"),
+)
 
 FORMAT_2: Format = {
     "rules": (*FORMAT_1["rules"], *_ANY_RECORD),
-    "warnings": (*FORMAT_1["warnings"], *_ANY_RECORD, *_texts("write_up")),
+    "warnings": (*FORMAT_1["warnings"], *_ANY_RECORD, *_texts("write_up"), *_TRIGGERS),
     "procedures": (*FORMAT_1["procedures"], *_ANY_RECORD, *_FILES),
     "doubts": (*FORMAT_1["doubts"], *_ANY_RECORD),
 }

@@ -22,7 +22,8 @@ from mindpack.pack.sealing import seal
 from mindpack.packing.selection import LeftOut
 from mindpack.records.columns import Columns
 from mindpack.records.graph import check_procedures
-from mindpack.records.kinds import Knowledge
+from mindpack.records.kinds import WARNING, Knowledge
+from mindpack.records.reading import check_triggers
 from mindpack.screen.findings import (
     Finding,
     blocks_sending,
@@ -72,6 +73,8 @@ def write_pack(
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     about = about.checked()
     check_procedures(knowledge)
+    for warning in knowledge.get(WARNING, ()):
+        check_triggers(warning)
     path = Path(output or f"{about.name.replace('/', '-')}-{about.version}.mindpack")
     _check_overwritable(path)
     keys = Keys(home)

@@ -14,9 +14,14 @@ from typing import Any
 from msgspec import Struct
 
 from mindpack.records.kinds import Kind, Knowledge
-from mindpack.records.model import File, Record, Step, Transition
+from mindpack.records.model import File, Record, Step, Transition, Trigger
 
-_ITEM_SAMPLES: dict[str, Struct] = {"steps": Step(0, ""), "transitions": Transition(""), "files": File("")}
+_ITEM_SAMPLES: dict[str, Struct] = {
+    "steps": Step(0, ""),
+    "transitions": Transition(""),
+    "files": File(""),
+    "triggers": Trigger(""),  # type: ignore[arg-type]
+}
 
 
 class Column(Struct, frozen=True):

@@ -125,7 +125,7 @@ WARNING = Kind(
     file="warnings.json",
     prefix="W",
     core=("warning_id", "title", "description", "root_cause", "how_to_avoid", "severity", "task_types"),
-    optional=("cwe", "frequency", "search_terms", "write_up"),
+    optional=("cwe", "frequency", "search_terms", "write_up", "triggers"),
     advice=("description", "root_cause", "how_to_avoid"),
     counters={"source_episodes": (), "triggered_count": 0, "last_triggered": None, "resolved": False},
 )

@@ -15,7 +15,7 @@ def without_merges(record: Record, *, even_if_edited: bool = False) -> Record:
         if name not in kind_of(record).content_fields:
             continue
         now = msgspec.json.decode(msgspec.json.encode(getattr(record, name)))
-        if isinstance(now, list) and name not in ("steps", "transitions", "files"):
+        if isinstance(now, list) and name not in ("steps", "transitions", "files", "triggers"):
             data[name] = [item for item in now if item in before or item not in after]
         elif now == after or even_if_edited:
             data[name] = before

@@ -143,6 +143,20 @@ class Rule(Record, frozen=True, gc=False):
         return self.statement or self.title
 
 
+class Trigger(Struct, frozen=True, gc=False, omit_defaults=True):
+    """What a mistake looks like, as data. `records/triggers.py` says when one fires."""
+
+    on: Literal["command", "edit", "error"]
+    #: Globs for the files that an edit is made to.
+    paths: Texts = ()
+    #: RE2 patterns.
+    match: str = ""
+    unless: str = ""
+    #: Examples that it must fire for, and must not.
+    fires: Texts = ()
+    quiet: Texts = ()
+
+
 class Warning(Record, frozen=True, gc=False):
     warning_id: str
     title: str = ""
@@ -156,6 +170,7 @@ class Warning(Record, frozen=True, gc=False):
     search_terms: Texts = ()
     #: The whole write-up that it was read from, but for the front matter.
     write_up: str = ""
+    triggers: tuple[Trigger, ...] = ()
     #: How far frustration has raised it in this mind, where its severity is a pack's or a team's.
     severity_raised: Annotated[int, Meta(ge=0)] = 0
 

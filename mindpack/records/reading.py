@@ -6,9 +6,10 @@ from typing import Any
 
 import msgspec
 
+from mindpack import limits
 from mindpack.errors import InputError
 from mindpack.records.kinds import LAYOUT, Data, Kind
-from mindpack.records.model import Origin, Record, Step, Transition
+from mindpack.records.model import Origin, Record, Step, Transition, Trigger, Warning
 from mindpack.records.steps import with_usual_keys
 
 _HINTS = {
@@ -16,12 +17,13 @@ _HINTS = {
     "confidence": "Give a number from 0.1 to 1.0.",
     "activation": "Give always, paths, on-request or manual.",
     "steps": 'Give a list of steps, each a text or an object with an "action".',
+    "triggers": 'Give a list of tables, each with `on` ("command", "edit" or "error") and `match`.',
 }
 #: Minds were in use before these were fields, so a value that does not fit is taken for another program's.
-_LATER_FIELDS = frozenset({"activation", "files", "write_up", *LAYOUT})
+_LATER_FIELDS = frozenset({"activation", "files", "write_up", "triggers", *LAYOUT})
 _WORD_LISTS = frozenset({"domain_tags", "languages", "frameworks", "task_types", "cwe"})
 #: Other programs have fields of their own that are spelled much like these.
-_NEVER_MEANT = frozenset({"origin", "when", "files", *LAYOUT})
+_NEVER_MEANT = frozenset({"origin", "when", "files", "triggers", *LAYOUT})
 #: These are a letter away from a field, and are words that programs use for fields of their own.
 _OTHER_WORDS = frozenset("language framework path reference task_type resolver resolves drift step".split())
 
@@ -55,7 +57,30 @@ def read_record(kind: Kind, data: Any, where: str, *, portable_only: bool = Fals
         raise InputError(
             f"{where}: its activation is 'paths', but it has none.", "Give 'paths', or another activation."
         )
+    if portable_only:
+        check_triggers(record, where)
     return record
+
+
+def check_triggers(record: Record, where: str = "") -> None:
+    """Compiles each of a warning's triggers, and runs its examples."""
+    if not isinstance(record, Warning) or not record.triggers:
+        return
+    where = where or f"Warning {record.id}"
+    if len(record.triggers) > limits.TRIGGERS:
+        raise InputError(f"{where}: it has more than {limits.TRIGGERS} triggers.", "Split the warning.")
+    for number, trigger in enumerate(record.triggers, 1):
+        if problem := _problem_with(trigger):
+            raise InputError(f"{where}, trigger {number}: {problem}.", "Correct the trigger or its example.")
+
+
+@lru_cache(maxsize=4096)
+def _problem_with(trigger: Trigger) -> str:
+    from mindpack.records.triggers import problem_with
+
+    if max(map(len, (trigger.match, trigger.unless, *trigger.paths))) > limits.PATTERN_CHARS:
+        return f"a pattern is over {limits.PATTERN_CHARS:,} characters"
+    return problem_with(trigger, trigger.fires, trigger.quiet)
 
 
 def check_spelling(kind: Kind, data: Any, where: str, *, own_fields: bool = True) -> None:
@@ -108,6 +133,7 @@ def _refuse_unknown(kind: Kind, data: Data, where: str) -> None:
     parts += [(step, Step.__struct_fields__) for step in _as_list(data.get("steps"))]
     holders = [part for part, _ in parts if isinstance(part, dict)]
     parts += [(move, Transition.__struct_fields__) for part in holders for move in _as_list(part.get("transitions"))]
+    parts += [(trigger, Trigger.__struct_fields__) for trigger in _as_list(data.get("triggers"))]
     for part, known in parts:
         if not isinstance(part, dict):
             continue
@@ -123,6 +149,8 @@ def _tidy(kind: Kind, data: Data, *, strict: bool) -> Data:
         value, default = data.get(name), getattr(kind.blank, name)
         if value is None or value == "":
             continue
+        if name == "triggers":
+            value = list(map(_tidy_trigger, _as_list(value)))
         if name == "origin":
             # Another program may have its own field of this name.
             if isinstance(value, Origin) or (isinstance(value, dict) and (data.get("inherited") or _is_origin(value))):
@@ -175,6 +203,13 @@ def _tidy_step(step: Any, place: int) -> Any:
     tidied |= {name: _as_text(tidied[name]) for name in ("action", "rationale", "name") if name in tidied}
     mistakes = [_as_text(item) for item in _as_list(tidied.get("common_mistakes") or None)]
     return tidied | {"common_mistakes": mistakes, "transitions": _tidy_transitions(tidied.get("transitions"))}
+
+
+def _tidy_trigger(trigger: Any) -> Any:
+    if not isinstance(trigger, dict):
+        return trigger
+    given = {name: value for name, value in trigger.items() if value is not None}
+    return given | {name: _as_list(given[name]) for name in ("paths", "fires", "quiet") if name in given}
 
 
 def _tidy_transitions(moves: Any) -> list[Any]:

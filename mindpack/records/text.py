@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from mindpack.records.model import File, Step, Transition
+from mindpack.records.model import File, Step, Transition, Trigger
 
 
 def field_text(name: str, value: Any) -> str:
@@ -13,11 +13,22 @@ def field_text(name: str, value: Any) -> str:
         return "\n".join(map(_step_text, msgspec.convert(value, tuple[Step, ...])))
     if name == "transitions":
         return "\n".join(map(_transition_text, msgspec.convert(value, tuple[Transition, ...])))
+    if name == "triggers":
+        triggers = msgspec.convert(value, tuple[Trigger, ...])
+        return "\n".join(f"{number}. {_trigger_text(trigger)}" for number, trigger in enumerate(triggers, 1))
     if name == "files":
         return "\n".join(map(_file_text, msgspec.convert(value, tuple[File, ...])))
     if isinstance(value, list | tuple):
         return ("\n" if name in ("questions", "invariants", "references", "search_terms", "when") else ", ").join(value)
     return str(value)
+
+
+def _trigger_text(trigger: Trigger) -> str:
+    lines = [f"on {trigger.on}" + (f" of {', '.join(trigger.paths)}" if trigger.paths else "")]
+    parts = [("match", trigger.match), ("unless", trigger.unless)]
+    parts += [("fires", text) for text in trigger.fires] + [("quiet", text) for text in trigger.quiet]
+    lines += [f"   {name}: " + text.replace("\n", "\n     ") for name, text in parts if text]
+    return "\n".join(lines)
 
 
 def _file_text(file: File) -> str:

@@ -22,8 +22,10 @@ def toml_table(path: str, data: dict[str, Any]) -> str:
     lines = [f"[[{path}]]\n"] if path else []
     inner = []
     for key, value in data.items():
-        if key in ("steps", "transitions"):
+        if key in ("steps", "transitions", "triggers"):
             inner += [f"\n{toml_table(f'{path}.{key}'.lstrip('.'), item)}" for item in value]
+        elif key in ("match", "unless") and "\\" in value and "'" not in value and value.isprintable():
+            lines.append(f"{key} = '{value}'\n")
         elif value not in ("", (), [], {}) or key in ("action", "to"):
             lines.append(f"{key} = {toml_value(value)}\n")
     return "".join(lines + inner)

@@ -6,7 +6,7 @@ import mindpack
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.records.kinds import DOUBT, PROCEDURE, RULE, WARNING
-from mindpack.records.model import Doubt, Procedure, Rule, Step, Transition, Warning
+from mindpack.records.model import Doubt, Procedure, Rule, Step, Transition, Trigger, Warning
 from mindpack.source.toml import read_about, read_toml, render_about
 from mindpack.source.writer import source_files
 from tests.support import procedure, rule, warning
@@ -22,13 +22,24 @@ def tuples(items):
 
 moves = tuples(st.builds(Transition, text, text, st.booleans()))
 steps = tuples(st.builds(Step, st.integers(0, 9), text, text, tuples(text), text, moves))
+triggers = tuples(
+    st.builds(
+        Trigger,
+        st.just("edit"),
+        st.just(("*.sql",)),
+        st.sampled_from([r"\bx'", r'"\s+x', "x"]),
+        quiet=tuples(st.just("y\n")),
+    )
+)
 common = {"domain_tags": tuples(text), "paths": tuples(text)}
 knowledge = st.fixed_dictionaries(
     {
         kind: st.lists(records, max_size=3, unique_by=kind.id_of).map(lambda found: sorted(found, key=lambda r: r.id))
         for kind, records in {
             RULE: st.builds(Rule, ids, title, text, text, **common),
-            WARNING: st.builds(Warning, ids, title, text, severity=st.integers(1, 5), cwe=tuples(text), **common),
+            WARNING: st.builds(
+                Warning, ids, title, text, severity=st.integers(1, 5), cwe=tuples(text), triggers=triggers, **common
+            ),
             PROCEDURE: st.builds(Procedure, ids, title, text, text, steps, tuples(text), moves, **common),
             DOUBT: st.builds(Doubt, ids, title, tuples(text), text, **common),
         }.items()

@@ -1,0 +1,133 @@
+"""Whether a trigger fires. The hook imports this before a tool runs, so it loads nothing but RE2 and `re`."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from functools import lru_cache
+
+import re2
+
+from mindpack.records import innocent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    class Patterns(Protocol):
+        """What firing needs of a `Trigger`."""
+
+        @property
+        def on(self) -> str: ...
+        @property
+        def paths(self) -> tuple[str, ...]: ...
+        @property
+        def match(self) -> str: ...
+        @property
+        def unless(self) -> str: ...
+
+
+_GLOB_PARTS = r"\*\*/|\*\*|\[!?[^\]/\\\[]+\]|."
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def fires(trigger: Patterns, on: str, text: str, path: str | None = None) -> bool:
+    """Whether the trigger fires for a command, for the text that an edit adds to `path`, or for a failure's output.
+
+    `path` is relative to the project, with forward slashes. An example has none, and is taken to be in scope.
+    `unless` excuses each match that it shares a line with. So `(?s)X.*` excuses all that follows an X, and `(?s).*X.*`
+    the whole text. A pattern that RE2 refuses raises `re2.error`.
+    """
+    if trigger.on != on:
+        return False
+    if on == "edit" and path is not None and not covers(trigger.paths, path):
+        return False
+    if not trigger.match:
+        return on == "edit" and bool(trigger.paths)
+    data = _meant(on, text, innocent.is_about_comments(trigger.match))
+    pattern = compiled(trigger.match)
+    if not pattern.search(data):
+        return False
+    if not trigger.unless:
+        return True
+    excuses = [found.span() for found in compiled(trigger.unless).finditer(data)]
+    return any(not _shares_a_line(data, found.span(), excuses) for found in pattern.finditer(data))
+
+
+def covers(globs: tuple[str, ...], path: str) -> bool:
+    """No globs cover any file. A test, a fixture or prose is covered only by a glob that itself names such files."""
+    encoded = path.encode(errors="replace")
+    matching = [glob for glob in globs or ("**",) if compiled(_glob_pattern(glob)).fullmatch(encoded)]
+    if matching and innocent.is_innocent_path(path):
+        return any(map(innocent.names_innocent_files, matching))
+    return bool(matching)
+
+
+@lru_cache(maxsize=1024)
+def compiled(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    return re2.compile(pattern.encode(errors="replace"), options)
+
+
+@lru_cache(maxsize=8)
+def _meant(on: str, text: str, with_comments: bool) -> bytes:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    if on == "command":
+        text = innocent.what_runs(text)
+    elif on == "edit" and not with_comments:
+        text = innocent.without_comments(text)
+    return text.encode(errors="replace")
+
+
+def _shares_a_line(data: bytes, span: tuple[int, int], others: list[tuple[int, int]]) -> bool:
+    """`others` are in order, and do not overlap."""
+    first = data.rfind(b"\n", 0, span[0]) + 1
+    last = data.find(b"\n", max(span[0], span[1] - 1))
+    at = bisect_left(others, first + 1, key=lambda other: other[1])
+    return at < len(others) and (last < 0 or others[at][0] <= last)
+
+
+@lru_cache(maxsize=1024)
+def _glob_pattern(glob: str) -> str:
+    """As in .gitignore, a name with no slash stands at any depth, and a folder covers all that is in it."""
+    glob = glob.strip().replace("\\", "/").rstrip("/")
+    parts = [] if "/" in glob else [_WILDCARDS["**/"]]
+    depth = 0
+    for part in re.findall(_GLOB_PARTS, glob.removeprefix("./").removeprefix("/")):
+        if part == "{":
+            depth += 1
+            parts.append("(?:")
+        elif part == "}" and depth:
+            depth -= 1
+            parts.append(")")
+        elif part == "," and depth:
+            parts.append("|")
+        elif part.startswith("[") and len(part) > 1:
+            parts.append(part.replace("[!", "[^"))
+        else:
+            parts.append(_WILDCARDS.get(part) or re2.escape(part))
+    return f"(?is){''.join(parts)}{')' * depth}(?:/.*)?"
+
+
+def problem_with(trigger: Patterns, firing: tuple[str, ...], quiet: tuple[str, ...]) -> str:
+    """What is wrong with a trigger, given its examples, or "" if nothing is."""
+    if trigger.paths and trigger.on != "edit":
+        return "only a trigger on an edit can have 'paths'"
+    if not trigger.match and (trigger.unless or not trigger.paths):
+        return "it has no 'match'"
+    patterns = [("match", trigger.match), ("unless", trigger.unless)]
+    for name, pattern in patterns + [("paths", _glob_pattern(glob)) for glob in trigger.paths]:
+        try:
+            if pattern and compiled(pattern).search(b"") and name != "paths":
+                return f"its '{name}' matches even an empty text"
+        except re2.error as error:
+            return f"RE2 refuses its '{name}': {error.args[0].decode(errors='replace')[:200]}"
+    for example in firing:
+        if not fires(trigger, trigger.on, example):
+            return f"it does not fire for {example[:200]!r}"
+    for example in quiet:
+        if fires(trigger, trigger.on, example):
+            return f"it is not quiet for {example[:200]!r}"
+    return ""
