@@ -20,10 +20,10 @@ from mindpack.merge.withdrawing import archive_record
 from mindpack.names import namespace_of, parse_version
 from mindpack.pack.manifest import Manifest
 from mindpack.pack.opening import Pack
+from mindpack.pack.ranges import in_range
 from mindpack.packing.verify import naming, open_pack, read_pack_file
 from mindpack.project.files import PackEntry, describe_written
 from mindpack.project.lockfile import Locked, Pin
-from mindpack.project.ranges import in_range
 from mindpack.project.revocations import KnownRevocation, remember_revocations
 from mindpack.project.settings import Wanted
 from mindpack.records.kinds import KINDS, kind_named

@@ -17,10 +17,10 @@ from mindpack.install.results import Audit, Installed, Outdated, Progress
 from mindpack.keyring.trust import TrustStore
 from mindpack.merge.strategies import strategy_named
 from mindpack.names import check_name, namespace_of
+from mindpack.pack.ranges import ANY_VERSION, parse_request
 from mindpack.project.files import settle_project
 from mindpack.project.lockfile import differences
-from mindpack.project.ranges import parse_request
-from mindpack.project.settings import ANY_VERSION, Wanted
+from mindpack.project.settings import Wanted
 from mindpack.project.written import WrittenFiles
 from mindpack.records.kinds import KINDS, kinds_named
 from mindpack.remote.client import RegistryClient

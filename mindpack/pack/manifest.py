@@ -7,9 +7,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from mindpack import limits, names
-from mindpack.errors import PackError, UsageError
+from mindpack.errors import InputError, PackError, UsageError
 from mindpack.names import Digest
 from mindpack.pack.formats import FORMATS
+from mindpack.pack.requires import Override, Requirement, read_override
 
 REBUILD_HINT = "The signature is good, so the publisher's tool made it this way. Ask for a rebuilt pack."
 
@@ -29,11 +30,23 @@ class About(Struct, frozen=True):
     #: The repository that it was built from.
     source: str = ""
     readme: str = ""
+    #: The packs that it builds on, each as a `Requirement` is written.
+    requires: tuple[str, ...] = ()
+    #: The TOML of each `Override` of a record of those packs.
+    overrides: tuple[str, ...] = ()
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        return list(map(Requirement.parse, self.requires))
+
+    @property
+    def overriding(self) -> list[Override]:
+        return [read_override(text.encode(), f"Override {number}") for number, text in enumerate(self.overrides, 1)]
 
     @property
     def format(self) -> int:
         """The oldest format whose manifest can say all this."""
-        return 2 if self.source or self.readme else 1
+        return 2 if self.source or self.readme or self.requires or self.overrides else 1
 
     @property
     def cipher_context(self) -> bytes:
@@ -53,7 +66,23 @@ class About(Struct, frozen=True):
             raise UsageError(
                 "The description, the licence, the readme or a credit is larger than 64 KiB.", "Shorten it."
             )
-        return msgspec.structs.replace(self, version=str(names.parse_version(self.version)), label=label)
+        version = str(names.parse_version(self.version))
+        return msgspec.structs.replace(self, version=version, label=label, requires=self._checked_requires())
+
+    def _checked_requires(self) -> tuple[str, ...]:
+        required = {one.name: one for one in sorted(self.requirements)}
+        if self.name in required or len(required) < len(self.requires):
+            raise UsageError(f"{self.name} requires itself, or names a pack twice.", "Correct [requires].")
+        try:
+            overrides = self.overriding
+        except InputError as error:
+            raise UsageError(error.message, error.hint) from None
+        if others := {one.pack for one in overrides} - required.keys():
+            raise UsageError(
+                f"{self.name} overrides a record of {min(others)[:200]!r}, which it does not require.",
+                "Add that pack to [requires], or delete the override.",
+            )
+        return tuple(map(str, required.values()))
 
 
 class Payload(Struct, frozen=True, forbid_unknown_fields=True):
@@ -79,12 +108,12 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     encryption: Literal["cobblestone-256"] | None = None
     source: str = ""
     readme: str = ""
+    requires: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()
 
     @property
     def about(self) -> About:
-        return About(
-            self.name, self.version, self.description, self.label, self.license, self.credits, self.source, self.readme
-        )
+        return About(*(getattr(self, name) for name in About.__struct_fields__))
 
     @property
     def licensed(self) -> bool:
@@ -114,7 +143,7 @@ def decode_manifest(data: bytes) -> Manifest:
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise _invalid(f"{error}.") from None
     if number not in FORMATS or normal != manifest.about or manifest.counts.keys() != FORMATS[number].keys():
-        raise _invalid("its format, version, label or counts are not in normal form.")
+        raise _invalid("its format, version, label, requirements or counts are not in normal form.")
     if normal.format > number:
         raise _invalid("it has a key that its format does not.")
     if _has_repeated_keys(data):

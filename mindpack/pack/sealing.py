@@ -40,7 +40,9 @@ def seal(
     )
     encoded = manifest.encode()
     if len(encoded) > limits.MANIFEST_BYTES:
-        raise LimitError("The manifest is over the limit of 256 KiB.", "Shorten the description or the credits.")
+        raise LimitError(
+            "The manifest is over the limit of 256 KiB.", "Shorten the description or the credits, or override less."
+        )
     data = frame(encoded, body, key)
     if len(data) > limits.PACK_BYTES:
         raise LimitError("The pack is over the limit of 64 MiB.", "Split it, for example with --only or --tag.")

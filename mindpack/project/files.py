@@ -14,10 +14,10 @@ from mindpack.errors import InputError, UsageError
 from mindpack.files import decode_state, read_bytes
 from mindpack.names import namespace_of
 from mindpack.pack.opening import Signed
+from mindpack.pack.ranges import ANY_VERSION, parse_range
 from mindpack.project.lockfile import Locked, Pin, merged_lock, read_lock, render_lock
-from mindpack.project.ranges import parse_range
 from mindpack.project.revocations import refuse_revoked
-from mindpack.project.settings import ANY_VERSION, RegistryEntry, RemoteRegistry, Wanted, edit_settings, read_settings
+from mindpack.project.settings import RegistryEntry, RemoteRegistry, Wanted, edit_settings, read_settings
 from mindpack.records.kinds import KINDS
 from mindpack.signing.keys import PublicKey
 from mindpack.state.changes import Change

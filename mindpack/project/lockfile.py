@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from mindpack.errors import InputError, UsageError
 from mindpack.files import PathLike
 from mindpack.names import Digest, check_name, check_namespace, namespace_of, parse_fingerprint, parse_version
-from mindpack.project.ranges import in_range, parse_range
+from mindpack.pack.ranges import in_range, parse_range
 from mindpack.project.settings import Wanted
 from mindpack.signing.keys import PublicKey
 from mindpack.store.folder import LOCK_FILE

@@ -11,14 +11,12 @@ from msgspec import Struct, field
 from mindpack.errors import InputError, UsageError
 from mindpack.files import PathLike, decode_text, read_bytes
 from mindpack.names import check_name, check_namespace
+from mindpack.pack.ranges import ANY_VERSION
 from mindpack.records.kinds import kinds_named
 from mindpack.store.folder import MindFolder
 from mindpack.text.toml import parse_toml
 
 T = TypeVar("T")
-
-#: The range that every version is in.
-ANY_VERSION = "*"
 
 _HINT = "Correct that entry. docs/installing.md describes the file."
 _HEADING = "# What this project wants from mindpack. Commit it, with mindpack.lock.\n"

@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from mindpack.errors import MindpackError, NotFoundError, TrustError
 from mindpack.names import parse_version
-from mindpack.project.ranges import parse_range
+from mindpack.pack.ranges import parse_range
 from mindpack.remote.protocol import ListedRelease, PackIndex, Statements
 from mindpack.signing.keys import PublicKey
 

@@ -15,6 +15,7 @@ from mindpack.files import PathLike, write_atomically
 from mindpack.keyring.home import find_home
 from mindpack.pack.manifest import About
 from mindpack.pack.opening import Signed
+from mindpack.pack.requires import OVERRIDES
 from mindpack.packing.verify import naming, read_pack_file
 from mindpack.packing.write import Sealing, Written, write_pack
 from mindpack.records.columns import knowledge_of
@@ -68,7 +69,7 @@ def build(
 ) -> Built:
     """Makes a signed pack from a folder of rule files, skills, write-ups and TOML records. It needs no mind."""
     about, contents = read_source(folder, name, version)
-    if not contents.records:
+    if not (contents.records or about.requires):
         raise InputError(f"{folder} has no records.", "Add a Markdown file of rules, a skill, or TOML with [[rules]].")
     written = write_pack(about, contents.knowledge, output, sealing, find_home(home), clock)
     return Built(**asdict(written), files=contents.files, not_taken=contents.not_taken)
@@ -87,6 +88,7 @@ def unpack(path: PathLike, folder: PathLike) -> Unpacked:
     files = source_files(knowledge_of(tables))
     if about.readme:
         files.append(File(README, about.readme.encode()))
+    files += [File(f"{OVERRIDES}/{at:03}.toml", text.encode()) for at, text in enumerate(about.overrides, 1)]
     # pack.toml goes last, so that a folder which was cut short can't be built.
     files.append(File(MANIFEST_FILE, render_about(about).encode()))
     check_paths((file.path for file in files), str(path))

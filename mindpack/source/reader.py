@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from mindpack import git
 from mindpack.errors import InputError, LimitError, MindpackError
 from mindpack.files import read_text, real, touching
+from mindpack.pack.requires import OVERRIDES, read_override
 from mindpack.records.graph import check_procedure
 from mindpack.records.kinds import Data, Kind, by_kind, kind_of
 from mindpack.records.model import SKILL_FILE, File, Record
@@ -68,6 +69,10 @@ class Contents(Struct):
 
 def is_litter(path: str) -> bool:
     return bool(_LITTER.search(path))
+
+
+def is_override(path: str) -> bool:
+    return path.startswith(f"{OVERRIDES}/") and path.endswith(".toml")
 
 
 def walk(top: Path) -> Iterator[str]:
@@ -147,6 +152,10 @@ def read_folder(
             raise InputError(f"{root / path} is a link that leads out of the folder.", "Put the file itself there.")
         if path == README:
             contents.about["readme"] = read_text(root / path).replace("\r\n", "\n")
+            return []
+        if is_override(path):
+            read_override((text := read_text(root / path).replace("\r\n", "\n")).encode(), root / path)
+            contents.about["overrides"] = [*contents.about.get("overrides", ()), text]
             return []
         if DOCUMENT.search(path):
             return read_document(root / path, path, None if git.is_root(root) else _seen_from_above(root, path))

@@ -6,13 +6,23 @@ from typing import Any
 import msgspec
 
 from mindpack.errors import InputError, UsageError
+from mindpack.names import check_name
 from mindpack.pack.manifest import About
+from mindpack.pack.ranges import ANY_VERSION
+from mindpack.pack.requires import Requirement
 from mindpack.records.kinds import LAYOUT, PROCEDURE, Data, Kind, kind_named, kind_of
 from mindpack.records.model import File, Procedure, Record
 from mindpack.records.reading import read_record
-from mindpack.text.toml import parse_toml, toml_table
+from mindpack.text.toml import parse_toml, toml_table, toml_value
 
 MANIFEST_FILE = "pack.toml"
+
+_REQUIRES_HINT = 'Write each as "acme/base" = ">=1", or as "acme/base" = { source = "git+URL", version = ">=1" }.'
+
+
+class _Required(msgspec.Struct, forbid_unknown_fields=True):
+    version: str = ANY_VERSION
+    source: str = ""
 
 
 #: Home fields that a project's own records may have. A pack leaves them out.
@@ -56,7 +66,15 @@ def _kind_of_table(key: str, value: Any, name: str) -> Kind:
 
 def read_about(head: Data, name: str) -> About:
     try:
-        return msgspec.convert(head, About).checked()
+        required = msgspec.convert(head.get("requires", {}), dict[str, str | _Required])
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name}, [requires]: {error}.", _REQUIRES_HINT) from None
+    try:
+        requires = [
+            str(Requirement(pack, one) if isinstance(one, str) else Requirement(pack, one.version, one.source))
+            for pack, one in zip(map(check_name, required), required.values(), strict=True)
+        ]
+        return msgspec.convert(head | {"requires": requires}, About).checked()
     except msgspec.ValidationError as error:
         raise InputError(f"{name}: {error}.", 'Give name and version in quotes, as in version = "1.0".') from None
     except UsageError as error:
@@ -64,7 +82,12 @@ def read_about(head: Data, name: str) -> About:
 
 
 def render_about(about: About) -> str:
-    return toml_table("", msgspec.structs.asdict(about) | {"readme": ""})
+    lines = [
+        f'"{one.name}" = {toml_value({"source": one.source, "version": one.version} if one.source else one.version)}\n'
+        for one in about.requirements
+    ]
+    head = toml_table("", msgspec.structs.asdict(about) | {"readme": "", "requires": "", "overrides": ""})
+    return "".join([head, "\n[requires]\n", *lines]) if lines else head
 
 
 def record_data(record: Record, folder: str = "") -> Data:

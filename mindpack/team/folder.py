@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from mindpack.errors import InputError
 from mindpack.files import decode_text
 from mindpack.pack.manifest import About
+from mindpack.pack.requires import OVERRIDES, Override, read_override
 from mindpack.records.kinds import Data, Kind, kind_named, kind_of
 from mindpack.records.model import File, Procedure, Record
 from mindpack.source.markdown import fixing_id
@@ -20,11 +20,9 @@ from mindpack.source.toml import record_data
 from mindpack.source.writer import document_text, skill_files
 from mindpack.state.workspace import plain
 from mindpack.store.transaction import Transaction
-from mindpack.team.overrides import Override
 from mindpack.text.display import slug
-from mindpack.text.toml import parse_toml, toml_table, toml_value
+from mindpack.text.toml import toml_table, toml_value
 
-OVERRIDES = "overrides"
 #: A kind's name and a record's id.
 Key = tuple[str, str]
 
@@ -73,11 +71,8 @@ class TeamFolder:
 
     def _read_override(self, path: str) -> None:
         file = self._root / path
-        try:
-            override = msgspec.convert(parse_toml(self._transaction.read(file), file), Override)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{file}: {str(error).replace('`$.', '`')}.", "Correct it, or delete the file.") from None
-        key = kind_named(override.kind).name, override.id
+        override = read_override(self._transaction.read(file), file)
+        key = override.kind, override.id
         self.overrides[override.pack][key] = override
         self._override_files[override.pack, key] = path
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from mindpack.files import decode_state
 from mindpack.merge.installed import InstalledRecords, supplier
 from mindpack.merge.withdrawing import archive_record
+from mindpack.pack.requires import Override
 from mindpack.project.files import ProjectFiles
 from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.kinds import KINDS, Kind, by_kind, kind_named
@@ -23,7 +24,7 @@ from mindpack.state.workspace import plain
 from mindpack.store.archive import restore_earned
 from mindpack.store.transaction import Transaction
 from mindpack.team.folder import Key, Own, TeamFolder
-from mindpack.team.overrides import MARKS, Override, about, changed_fields, content_digest, matched, overridden
+from mindpack.team.overrides import MARKS, about, changed_fields, content_digest, matched, overridden
 
 #: Stands where a pack's name would, for the team's own records.
 OWN = ""

@@ -2,14 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Literal
 
 import msgspec
-from msgspec import Struct, field
 
 from mindpack.errors import InputError
 from mindpack.merge.fields import merge_files
 from mindpack.merge.following import follow
+from mindpack.pack.requires import Override
 from mindpack.records.kinds import Data, Kind, kind_of
 from mindpack.records.model import File, Procedure, Record, Rule
 from mindpack.records.reading import read_record
@@ -18,32 +17,6 @@ from mindpack.state.workspace import plain
 
 #: Home fields that are the team's to set on an inherited record.
 MARKS = ("resolved", "is_foundational", "conflicts_with")
-
-
-class Override(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    pack: str
-    kind: str
-    id: str
-    #: The record as it was when this was decided, by which it is found in another version.
-    title: str = ""
-    about: str = ""
-    #: "live" is in use, with any changes. "held" waits for a person, and "declined" lost a conflict.
-    state: Literal["live", "forgotten", "held", "declined", "merged"] = "live"
-    reason: str = ""
-    detail: str = ""
-    #: The records that it conflicts with or was merged into, and a digest of them when that was settled.
-    against: tuple[str, ...] = ()
-    seen: str = ""
-    #: A digest of the text that screening held and a person let in.
-    released: str = ""
-    #: The fields that the team changed, and what they were changed from.
-    now: Data = field(default_factory=dict)
-    was: Data = field(default_factory=dict)
-
-    @property
-    def has_copy(self) -> bool:
-        """An update that waits leaves the earlier text in use."""
-        return self.state == "live" or bool(self.now)
 
 
 def changed_fields(kind: Kind, published: Record, base: Record | None, mine: Record) -> tuple[Data, Data]:

@@ -1,18 +1,25 @@
-"""Version ranges, and the NAME[RANGE] that `install` takes."""
+"""Version ranges, and the NAME[RANGE] that asks for a pack."""
 
 import re
-
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from typing import TYPE_CHECKING
 
 from mindpack.errors import UsageError
 from mindpack.names import check_name
-from mindpack.project.settings import ANY_VERSION
+
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
+
+#: The range that every version is in.
+ANY_VERSION = "*"
 
 _REQUEST = re.compile(r"\s*([^\s@<>=!~^*]*)\s*@?(.*)", re.DOTALL)
 
 
-def parse_range(text: str) -> SpecifierSet:
+def parse_range(text: str) -> "SpecifierSet":
     """A PEP 440 range. `*` is every version, and a bare version is just that one."""
+    # Most ranges are `*`, and the functions below answer for that one without this import.
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
     text = text.strip()
     try:
         return SpecifierSet("" if text == ANY_VERSION else f"=={text}" if re.match(r"v?\d", text) else text)
@@ -23,14 +30,18 @@ def parse_range(text: str) -> SpecifierSet:
         ) from None
 
 
+def check_range(text: str) -> str:
+    if text not in ("", ANY_VERSION):
+        parse_range(text)
+    return text
+
+
 def in_range(version: str, text: str) -> bool:
-    return parse_range(text).contains(version, prereleases=True)
+    return text in ("", ANY_VERSION) or parse_range(text).contains(version, prereleases=True)
 
 
 def parse_request(text: str) -> tuple[str, str | None]:
     """The name and the range, if there is one, of `acme/backend`, `acme/backend>=1.2` or `acme/backend@1.4`."""
     match = _REQUEST.fullmatch(text)
     assert match is not None
-    name, versions = check_name(match[1]), match[2].strip()
-    parse_range(versions)
-    return name, versions or None
+    return check_name(match[1]), check_range(match[2].strip()) or None
