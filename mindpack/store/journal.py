@@ -79,28 +79,29 @@ def commit(
     journal = folder.journal
     contents = [(path, data, False) for path, data in writes.items()]
     contents += [(path, _on_a_new_line(path, data), True) for path, data in appends.items()]
-    steps = [_Step(os.path.relpath(path, journal.parent), append) for path, _, append in contents]
+    every = [_Files(journal, _Step(os.path.relpath(path, journal.parent), append)) for path, _, append in contents]
     with touching(journal.parent.parent, "write to"):
         mode = folder.file_mode()
         with suppress(PermissionError):
             folder.restrict(mode)
         try:
-            _save(journal, _Journal(False, steps))
-            for step, (path, data, _) in zip(steps, contents, strict=True):
-                step.old = read[path] if path in read and not step.append else stamp(path)
-                _stage(_Files(journal, step), data, mode if folder.is_inside(path) else 0o666, executable.get(path))
+            _save(journal, every, ready=False)
+            for files, (path, data, append) in zip(every, contents, strict=True):
+                files.step.old = read[path] if path in read and not append else stamp(path)
+                _stage(files, data, mode if folder.is_inside(path) else 0o666, executable.get(path))
             for path, seen in read.items():
                 if stamp(path) != seen:
                     raise ChangedMeanwhileError(path)
-            _sync_folders(journal, steps)
-            steps += [
-                _Step(os.path.relpath(path, journal.parent), False, stamp(path), delete=True) for path in deletions
-            ]
-            _save(journal, _Journal(True, steps))
+            _sync_folders(every)
+            for path in deletions:
+                every.append(
+                    _Files(journal, _Step(os.path.relpath(path, journal.parent), False, stamp(path), delete=True))
+                )
+            _save(journal, every, ready=True)
         except BaseException:
-            _clear(journal, steps)
+            _clear(journal, every)
             raise
-        _finish(journal, steps)
+        _finish(journal, every)
 
 
 def recover(folder: MindFolder) -> None:
@@ -110,17 +111,18 @@ def recover(folder: MindFolder) -> None:
         if not journal.exists():
             return
         found = decode_state(journal.read_bytes(), _Journal, journal, "Check the mind's files, then delete it.")
-        for files in (_Files(journal, step) for step in found.steps):
+        every = [_Files(journal, step) for step in found.steps]
+        for files in every:
             if not folder.holds(files.named) or files.staged.is_symlink() or files.kept.is_symlink():
                 raise StoreError(
                     f"{journal} would reach outside the project, by way of {files.named}.",
                     "mindpack did not write that here. It may have come with a clone: delete it.",
                 )
         if not found.ready:
-            _clear(journal, found.steps)
+            _clear(journal, every)
             return
         with suppress(ChangedMeanwhileError):
-            _finish(journal, found.steps)
+            _finish(journal, every)
 
 
 class _Files:
@@ -143,8 +145,8 @@ def _on_a_new_line(path: Path, data: bytes) -> bytes:
             return data if file.read(1) == b"\n" else b"\n" + data
 
 
-def _save(journal: Path, content: _Journal) -> None:
-    write_atomically(journal, msgspec.json.encode(content))
+def _save(journal: Path, every: list[_Files], *, ready: bool) -> None:
+    write_atomically(journal, msgspec.json.encode(_Journal(ready, [files.step for files in every])))
     _sync_folder(journal.parent)
 
 
@@ -175,9 +177,9 @@ def _copy(source: Path, target: Path) -> None:
     shutil.copy2(source, target)
 
 
-def _finish(journal: Path, steps: list[_Step]) -> None:
+def _finish(journal: Path, every: list[_Files]) -> None:
     # Appends go first: they are the only steps left that need space.
-    ordered = [_Files(journal, step) for step in sorted(steps, key=lambda step: not step.append) if not step.delete]
+    ordered = [files for files in sorted(every, key=lambda files: not files.step.append) if not files.step.delete]
     pending = [files for files in ordered if files.staged.exists()]
     try:
         for files in pending:
@@ -186,19 +188,19 @@ def _finish(journal: Path, steps: list[_Step]) -> None:
             else:
                 _replace(files)
         # With nothing pending, the old files may be gone already, and there is no way back.
-        _sync_folders(journal, steps if pending else [])
+        _sync_folders(every if pending else [])
     except (OSError, ChangedMeanwhileError):
         _roll_back(journal, ordered)
         raise
     for files in ordered:
         if files.step.rejoins and files.kept.exists():
             rejoin(files.kept, files.target)
-    for files in (_Files(journal, step) for step in steps if step.delete):
+    for files in (files for files in every if files.step.delete):
         if stamp(files.target) == files.step.old:
             files.target.unlink(missing_ok=True)
         with suppress(OSError):
             os.removedirs(files.target.parent)
-    _clear(journal, steps)
+    _clear(journal, every)
 
 
 def _replace(files: _Files) -> None:
@@ -252,17 +254,16 @@ def _roll_back(journal: Path, ordered: list[_Files]) -> None:
                 files.target.unlink()
     # While a ready journal stands, a missing staged file means a finished step. So here it goes first.
     journal.unlink()
-    _clear(journal, [files.step for files in ordered])
+    _clear(journal, ordered)
 
 
-def _clear(journal: Path, steps: list[_Step]) -> None:
-    every = [_Files(journal, step) for step in steps]
+def _clear(journal: Path, every: list[_Files]) -> None:
     for path in (*(files.staged for files in every), *(files.kept for files in every), journal):
         path.unlink(missing_ok=True)
 
 
-def _sync_folders(journal: Path, steps: list[_Step]) -> None:
-    for folder in {_Files(journal, step).target.parent for step in steps if not step.delete}:
+def _sync_folders(every: list[_Files]) -> None:
+    for folder in {files.target.parent for files in every if not files.step.delete}:
         _sync_folder(folder)
 
 

@@ -78,6 +78,9 @@ class Transaction:
         elif data != self.read(path):
             self._writes[path] = data
 
+    def writes_files(self) -> bool:
+        return bool(self._writes or self._deletions)
+
     def append(self, path: Path, values: Iterable[Any]) -> None:
         """Adds a line of JSON for each value at the commit."""
         if lines := _LINES.encode_lines(values):
