@@ -12,7 +12,7 @@ import zstandard
 from benchmarks.corpus import FILES, QUERY, Corpus, prose, write_mind
 from benchmarks.process import Job, Sandbox, expect, remove
 
-_MINDPACK = Path(sysconfig.get_path("scripts")) / "mindpack"
+MINDPACK = Path(sysconfig.get_path("scripts")) / "mindpack"
 
 
 class _Flag(msgspec.Struct):
@@ -39,11 +39,11 @@ class Ours:
                 for record in records[:1] + records[-1:]:
                     expect(prose(name, record)[1].encode() in payload, f"text of {name} is missing from the pack")
 
-        command = _MINDPACK, "--mind", self._mind, "export", "bench/mind", "1.0.0", "-o", self._file
+        command = MINDPACK, "--mind", self._mind, "export", "bench/mind", "1.0.0", "-o", self._file
         return Job(command, self._folder, check, lambda: self._file.unlink(missing_ok=True))
 
     def verify(self) -> Job:
-        command = _MINDPACK, "verify", self.pack
+        command = MINDPACK, "verify", self.pack
         return Job(command, self._folder, lambda said: expect("bench/mind" in said, f"verify said: {said}"))
 
     def import_into_empty(self) -> Job:
@@ -57,7 +57,7 @@ class Ours:
         def check(output: str) -> None:
             expect(json.loads(output)["results"], "recall found nothing")
 
-        return Job((_MINDPACK, "--mind", self._mind, "recall", QUERY, "--json"), self._folder, check)
+        return Job((MINDPACK, "--mind", self._mind, "recall", QUERY, "--json"), self._folder, check)
 
     @cached_property
     def pack(self) -> Path:
@@ -90,4 +90,4 @@ class Ours:
             expect(sum(flags) >= least_added, f"import added only {sum(flags):,} of {self._size:,} records")
             expect(flags.count(False) == local, "import changed the number of local records")
 
-        return Job((_MINDPACK, "--mind", mind, "import", self.pack), self._folder, check, reset)
+        return Job((MINDPACK, "--mind", mind, "import", self.pack), self._folder, check, reset)

@@ -25,7 +25,7 @@ PINS = {
     "model-signing": ("model-signing==1.1.1", "certifi", "pyOpenSSL==26.5.1"),
     "bm25s": ("bm25s==0.3.18", "numpy==2.4.6"),
 }
-_ENVIRONMENTS = Path(__file__).resolve().parent.parent / ".peers"
+ENVIRONMENTS = Path(__file__).resolve().parent.parent / ".peers"
 
 _BM25S_INDEX = """
 import json, bm25s
@@ -44,7 +44,7 @@ print(json.dumps([document["text"] for document in found[0]]))
 
 def program(peer: str, name: str) -> Path:
     """The path of a program in a peer's environment, which is installed on first use."""
-    environment = _ENVIRONMENTS / peer
+    environment = ENVIRONMENTS / peer
     stamp, pins = environment / "pins.txt", "\n".join(PINS[peer])
     if not stamp.exists() or stamp.read_text() != pins:
         print(f"Installing {PINS[peer][0]}", flush=True)

@@ -54,6 +54,7 @@ class Sandbox:
         self._environment = inherited | {
             "HOME": str(home),
             "MINDPACK_HOME": str(home / "mindpack"),
+            "DISABLE_TELEMETRY": "1",  # For the `skills` tool.
             "APM_E2E_TESTS": "1",  # Stops APM's check for updates.
         }
 

@@ -3,22 +3,23 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from mindpack.cli.outcomes import target_option
+from mindpack.cli.targets import target_option
 from mindpack.cli.views import MOST, say_findings, say_more
 from mindpack.mind import Mind
-from mindpack.screen.findings import Finding
-from mindpack.source.ingest import Ingested
-from mindpack.source.reconcile import Taken
-from mindpack.sync.capsule import Capsule
-from mindpack.sync.layout import Fitted
-from mindpack.sync.run import Synced
+from mindpack.sync.results import Fitted, Synced
 from mindpack.terminal.command import command, mind_path
 from mindpack.terminal.output import say, show, table
 from mindpack.text.display import brief, count, counts, some
+
+if TYPE_CHECKING:
+    from mindpack.screen.findings import Finding
+    from mindpack.source.ingest import Ingested
+    from mindpack.source.reconcile import Taken
+    from mindpack.sync.capsule import Capsule
 
 _STAYING = {
     "licensed": "from licensed packs",
@@ -154,7 +155,7 @@ def _fitted_text(fitted: Fitted) -> str:
     return ", ".join(part for part, holds in parts.items() if holds) or "nothing"
 
 
-def _say_skipped(skipped: Sequence[Finding], *, err: bool = False) -> None:
+def _say_skipped(skipped: Sequence["Finding"], *, err: bool = False) -> None:
     for finding in skipped[:MOST]:
         say(("Skipped ", "warn"), str(finding), err=err)
     if len(skipped) > MOST:

@@ -37,11 +37,6 @@ class Piece(Struct, frozen=True, order=True):
     loose: str
     lines: str = ""
 
-    @classmethod
-    def of(cls, path: str, block: str, owner: str, content: bytes, *, by_line: bool) -> "Piece":
-        lines = "".join(line_digests(content.decode().split("\n"))) if by_line else ""
-        return cls(path, block, owner, exact_digest(content), loose_digest(path, content), lines)
-
     @property
     def line_set(self) -> set[str]:
         return {self.lines[at : at + 6] for at in range(0, len(self.lines), 6)}
@@ -67,6 +62,7 @@ class WrittenFiles:
         folder = transaction.folder
         self._committed = folder.team / WRITTEN_FILE
         self._own = folder.own / "written" / f"{exact_digest(bytes(folder.project))}.txt"
+        self._digests: dict[tuple[str, str, bool], tuple[str, str]] = {}
         #: By path.
         self.pieces: dict[str, list[Piece]] = defaultdict(list)
         text = (transaction.read(self._committed) + b"\n" + transaction.read(self._own)).decode(errors="replace")
@@ -78,6 +74,15 @@ class WrittenFiles:
         """Whether a whole file, or a skill's folder, is one that sync writes."""
         whole = (piece for name in (path, f"{path}/SKILL.md") for piece in self.pieces.get(name, ()) if not piece.block)
         return any(whole) or bool(_FORMAT_1.match(path))
+
+    def piece(self, path: str, block: str, owner: str, content: bytes, *, by_line: bool) -> Piece:
+        """The slower digests are worked out once for each content, however many hosts get it."""
+        exact = exact_digest(content)
+        key = exact, path.rpartition(".")[2], by_line
+        if key not in self._digests:
+            lines = "".join(line_digests(content.decode().split("\n"))) if by_line else ""
+            self._digests[key] = loose_digest(path, content), lines
+        return Piece(path, block, owner, exact, *self._digests[key])
 
     def judge(
         self, path: str, have: bytes, want: Piece | None, known: list[Piece]

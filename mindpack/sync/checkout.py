@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 from mindpack import git
 from mindpack.errors import InputError, MindpackError
 from mindpack.files import decode_text, real
+from mindpack.store.folder import TEAM_FOLDER
 from mindpack.store.transaction import Transaction
 from mindpack.sync.hosts import HOSTS, USER_HOSTS
-from mindpack.text.regions import without_our_text
+from mindpack.text.regions import plain_text, without_our_text
 
 _NOT_PROSE = re.compile(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->")
 _INCLUDE = re.compile(r"(?<!\S)@([\w./-]*\w)")
@@ -25,6 +26,10 @@ class Checkout:
         self.hosts = USER_HOSTS if self.is_global else HOSTS
         self._names: dict[str, str] = {"": ""}
         self._hard_linked: dict[tuple[int, int], str] = {}
+        self._files: dict[str, Path] = {}
+        self._folders: set[str] = set()
+        mind = Path(os.path.relpath(real(transaction.folder.path), self.root)).as_posix()
+        self._closed = f"{mind}/", f"{TEAM_FOLDER}/"
         self.is_committed = cache(self._is_committed)
 
     def name(self, path: str, depth: int = 0) -> str:
@@ -37,6 +42,8 @@ class Checkout:
         return self._names[path]
 
     def _followed(self, name: str, depth: int) -> str:
+        if not os.path.lexists(os.path.join(self.root, name)):
+            return name
         file = self.root / name
         if os.path.islink(file):
             return Path(os.path.relpath(real(file), self.root)).as_posix()
@@ -53,19 +60,26 @@ class Checkout:
 
     def file(self, name: str) -> Path:
         """Refuses what sync may not write. A user's own links may lead anywhere."""
-        file, mind = self.root / name, self.transaction.folder
-        parts = name.casefold().split("/")
-        outside = ".." in parts or ".git" in parts or os.path.isabs(name)
-        if not self.is_global and (outside or file.is_relative_to(mind.path) or file.is_relative_to(mind.team)):
-            raise InputError(
-                f"A link leads to {name}, outside the project's own files.",
-                "Replace the link with a file or folder, or drop that target with `mindpack sync --drop TARGET`.",
-            )
-        if os.path.lexists(file) and not os.path.isfile(file):
-            raise InputError(f"{name} is not a regular file.", "Move it away.")
-        if blocked := next((up for up in PurePosixPath(name).parents if os.path.isfile(self.root / up)), None):
-            raise InputError(f"{blocked} is a file, where a folder is needed.", "Move it away.")
-        return file
+        if name not in self._files:
+            parts, file = name.casefold().split("/"), self.root / name
+            outside = ".." in parts or ".git" in parts or os.path.isabs(name) or f"{name}/".startswith(self._closed)
+            if outside and not self.is_global:
+                raise InputError(
+                    f"A link leads to {name}, outside the project's own files.",
+                    "Replace the link with a file or folder, or drop that target with `mindpack sync --drop TARGET`.",
+                )
+            if not os.path.isfile(file) and os.path.lexists(file):
+                raise InputError(f"{name} is not a regular file.", "Move it away.")
+            self._check_folder(name.rpartition("/")[0])
+            self._files[name] = file
+        return self._files[name]
+
+    def _check_folder(self, name: str) -> None:
+        if name and name not in self._folders:
+            if os.path.isfile(os.path.join(self.root, name)):
+                raise InputError(f"{name} is a file, where a folder is needed.", "Move it away.")
+            self._check_folder(name.rpartition("/")[0])
+            self._folders.add(name)
 
     def text(self, name: str) -> str:
         """With its BOM and its line ends."""
@@ -78,7 +92,7 @@ class Checkout:
     def readable(self, name: str) -> str:
         """With LF for line ends, and empty for a file that can't be used. Writing to it is what fails."""
         try:
-            return self.text(name).removeprefix("\ufeff").replace("\r\n", "\n")
+            return plain_text(self.text(name))
         except MindpackError:
             return ""
 
@@ -103,6 +117,11 @@ class Checkout:
             if include.endswith(".md") and not include.startswith(("..", "/")):
                 names |= self.loaded_with(include, depth + 1)
         return names
+
+    @property
+    def looked_at(self) -> list[str]:
+        """Each file and folder whose name was followed."""
+        return [os.path.join(self.root, name) for name in {*self._names, *self._names.values()}]
 
     def shown(self, path: str) -> str:
         """The path as an agent or a person would type it."""

@@ -4,7 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -17,22 +19,18 @@ from mindpack.source.reader import is_litter, walk
 from mindpack.sync.checkout import Checkout
 from mindpack.sync.hosts import KNOWLEDGE
 from mindpack.sync.layout import Page
-from mindpack.sync.supplies import TEAM
-from mindpack.text.regions import CONFLICT, DAMAGED, block_text, find_region
+from mindpack.sync.results import EDITED, NOT_OURS, OUTDATED, FileChange
+from mindpack.text.regions import DAMAGED, find_region, is_tidy, like, plain_text, with_blocks
 
-EDITED = "was edited by hand"
-NOT_OURS = "is a folder of your own, and a skill has its name"
-OUTDATED = "is out of date"
+_LOST_MARKER = "has lost one of mindpack's markers. Restore it, or delete the others and their text"
 
 
-class FileChange(Struct, frozen=True):
-    path: str
-    #: "created", "updated", "deleted" or "unchanged".
-    action: str
-    #: Why the file is not as the project's files would have it.
+class _Settled(NamedTuple):
+    """What a block or a file is to hold, and whether a person's text is lost by that."""
+
+    content: bytes | None
     problem: str = ""
-    #: Where the file was saved first, if a person's text was replaced.
-    copy: str = ""
+    lossy: bool = False
 
 
 class Edit(Struct, frozen=True):
@@ -133,10 +131,9 @@ class HostFiles:
                     self.changes.append(FileChange(folder, "unchanged", NOT_OURS))
         return taken
 
-    def _settle(self, path: str, block: str, have: bytes | None, page: Page | None) -> tuple[bytes | None, str, bool]:
-        """What a block or a file is to hold, any problem, and whether a person's text is lost by that."""
+    def _settle(self, path: str, block: str, have: bytes | None, page: Page | None) -> _Settled:
         leave, known = self._leave, [piece for piece in self._written.pieces.get(path, ()) if piece.block == block]
-        want = Piece.of(path, block, page.owner, page.content, by_line=not page.folder) if page else None
+        want = self._written.piece(path, block, page.owner, page.content, by_line=not page.folder) if page else None
         packs = {block, *(piece.owner.partition(" ")[0] for piece in known)}
         state = self._written.judge(path, have, want, known) if have is not None else "stale"
         # A merge, or another branch, leaves several pieces. The one that is there decides.
@@ -144,21 +141,21 @@ class HostFiles:
         revoked = have is not None and any(leave.is_revoked(piece.owner) for piece in there) and state != "current"
         if not revoked and not packs.isdisjoint(leave.missing):
             self.pieces += there
-            return have, "", False
+            return _Settled(have)
         if state == "current" and want:
             self.pieces.append(want)
-            return have, "", False
+            return _Settled(have)
         if not revoked and path in self._frozen and path not in leave.settled and (have is not None or page):
             self.pieces += there
-            return have, EDITED if state == "edited" else OUTDATED, False
+            return _Settled(have, EDITED if state == "edited" else OUTDATED)
         if state == "edited" and have is not None and not (revoked or leave.force or path in leave.settled):
             merged = self._merged(have, page, known) if page and page.folder else None
             known = [want] if want and merged is not None else known
             self.pieces += known
             self.edits.append(Edit(path, page, have if merged is None else merged, known))
-            return self.edits[-1].content, EDITED, False
+            return _Settled(self.edits[-1].content, EDITED)
         self.pieces += [want] if want else []
-        return page.content if page else None, "", state == "edited"
+        return _Settled(page.content if page else None, lossy=state == "edited")
 
     def _merged(self, have: bytes, page: Page, known: list[Piece]) -> bytes | None:
         """An edited file of a skill, with what its pack has changed since. None if both changed the same lines."""
@@ -184,88 +181,58 @@ class HostFiles:
             self.changes.append(FileChange(path, "unchanged", "is a link, where a file of a skill belongs"))
             return
         have = transaction.read(file) if transaction.exists(file) else None
-        new, problem, lossy = self._settle(path, "", have, page)
-        executable = page.executable if page and page.folder and not problem else None
-        if new is not None and have is not None and not (page and page.folder):
-            new = new if new is have else like(new, have)
+        outcome, executable = self._settle(path, "", have, page), None
+        if page and page.folder:
+            executable = None if outcome.problem else page.executable
+        elif have is not None and outcome.content is not None and outcome.content is not have:
+            outcome = outcome._replace(content=like(outcome.content, have))
         wrong_mode = have is not None and executable is not None and is_executable(file) not in (executable, None)
-        self._note(
-            path,
-            have,
-            new,
-            problem,
-            lossy,
-            executable,
-            changed=new != have or (wrong_mode and path not in self._frozen),
-        )
-        if new is None and have is not None and file.name == SKILL_FILE:
+        changed = outcome.content != have or (wrong_mode and path not in self._frozen)
+        self._note(path, have, outcome, executable, changed=changed)
+        if outcome.content is None and have is not None and file.name == SKILL_FILE:
             self._new |= {file.parent / name: (None, None) for name in walk(file.parent) if is_litter(name)}
 
     def _shared_file(self, path: str, pages: Mapping[str, Page]) -> None:
         checkout = self._checkout
         old = checkout.text(path)
-        region = find_region(old.removeprefix("\ufeff").replace("\r\n", "\n"))
+        region = find_region(plain_text(old))
         if not (region.blocks or pages):
             return
         if any(name == DAMAGED for name, _ in region.blocks):
             self.pieces += self._written.pieces.get(path, ())
-            self.changes.append(
-                FileChange(
-                    path,
-                    "unchanged",
-                    "has lost one of mindpack's markers. Restore it, or delete the others and their text",
-                )
-            )
+            self.changes.append(FileChange(path, "unchanged", _LOST_MARKER))
             return
         have: dict[str, str] = {}
         for name, lines in region.blocks:
-            have[name] = "\n".join([have.get(name, ""), *lines]).strip("\n")
-        have = {name: body for name, body in have.items() if body.strip()}
-        blocks, problems, lossy = dict[str, str](), set[str](), False
-        for name in sorted(
-            {*have, *pages}, key=lambda name: (name == TEAM, list(pages).index(name) if name in pages else -1, name)
-        ):
-            new, problem, lost = self._settle(
-                path, name, have[name].encode() if name in have else None, pages.get(name)
-            )
-            blocks |= {name: new.decode()} if new is not None else {}
-            problems, lossy = problems | {problem}, lossy or lost
-        # A merge can leave markers doubled or out of order, around text that is right.
-        tidy = list(blocks) == [name for name, _ in region.blocks] and old.count("<!-- mindpack:end") == len(blocks)
-        tidy = tidy and not any(map(CONFLICT.fullmatch, _edges(old)))
-        text = old
-        if blocks != have or not (tidy or path in self._frozen):
-            text = _assembled(old, "\n".join(block_text(name, body) for name, body in blocks.items()))
+            if any(map(str.strip, lines)):
+                have[name] = "\n".join([have.get(name, ""), *lines]).strip("\n")
+        # A block that only stays, as that of a missing pack does, keeps its place.
+        order = list(pages)
+        for before, name in pairwise(["", *have]):
+            if name not in order:
+                order.insert(order.index(before) + 1 if before in order else 0, name)
+        settled = {
+            name: self._settle(path, name, have[name].encode() if name in have else None, pages.get(name))
+            for name in order
+        }
+        blocks = {name: one.content.decode() for name, one in settled.items() if one.content is not None}
+        stands = blocks == have and (is_tidy(old, list(blocks)) or path in self._frozen)
+        text = old if stands else with_blocks(old, blocks)
         exists = checkout.transaction.exists(checkout.root / path)
         is_linked = any(checkout.name(other) == path != other for host in checkout.hosts for other in host.loads)
-        new_data = text.encode() if text.strip("\ufeff\r\n") or (exists and is_linked) else None
-        self._note(
-            path,
-            old.encode() if exists else None,
-            new_data,
-            min(problems - {""}, key=[EDITED, OUTDATED].index, default=""),
-            lossy,
-            None,
-            changed=text != old,
-        )
+        content = text.encode() if text.strip("\ufeff\r\n") or (exists and is_linked) else None
+        problem = max(one.problem for one in (*settled.values(), _Settled(None)))
+        outcome = _Settled(content, problem, any(one.lossy for one in settled.values()))
+        self._note(path, old.encode() if exists else None, outcome, None, changed=text != old)
 
-    def _note(
-        self,
-        path: str,
-        old: bytes | None,
-        new: bytes | None,
-        problem: str,
-        lossy: bool,
-        executable: bool | None,
-        *,
-        changed: bool,
-    ) -> None:
-        file, copy = self._checkout.root / path, None
+    def _note(self, path: str, old: bytes | None, outcome: _Settled, executable: bool | None, *, changed: bool) -> None:
+        (new, problem, lossy), copy = outcome, None
         if lossy and old:
-            copy = self._checkout.transaction.folder.own / "replaced" / f"{exact_digest(old)[:8]}-{file.name}.txt"
+            name = f"{exact_digest(old)[:8]}-{os.path.basename(path)}.txt"
+            copy = self._checkout.transaction.folder.own / "replaced" / name
             self._new[copy] = old, None
         if changed:
-            self._new[file] = new, executable
+            self._new[self._checkout.file(path)] = new, executable
         if changed or problem or new is not None:
             action = (
                 "unchanged" if not changed else "deleted" if new is None else "created" if old is None else "updated"
@@ -278,30 +245,3 @@ class HostFiles:
                 self._checkout.transaction.delete(file)
             else:
                 self._checkout.transaction.write(file, content, executable=executable)
-
-
-def like(content: bytes, other: bytes) -> bytes:
-    """With the line ends of `other`."""
-    plain = content.replace(b"\r\n", b"\n")
-    return plain.replace(b"\n", b"\r\n") if other.count(b"\r\n") * 2 > other.count(b"\n") else plain
-
-
-def _edges(text: str) -> list[str]:
-    """The lines just outside the first and the last marker."""
-    before, after = text.partition("<!-- mindpack:")[0], text.rpartition("<!-- mindpack:")[2]
-    return [*before.splitlines()[-1:], *after.splitlines()[1:2]]
-
-
-def _assembled(old: str, ours: str) -> str:
-    """The file with `ours` in place of its blocks, or at its end. People's text keeps its bytes."""
-    lines, bom = old.removeprefix("\ufeff").split("\n"), "\ufeff" * old.startswith("\ufeff")
-    region = find_region("\n".join(line.removesuffix("\r") for line in lines))
-    ours, newline = (like(text.encode(), old.encode()).decode() for text in (ours, "\n"))
-    if not region.blocks:
-        before = "\n".join(lines)
-        return bom + before + newline * (0 if not before else 1 if before.endswith("\n") else 2) + ours
-    before = "".join(f"{line}\n" for line in lines[: region.before.count("\n")])
-    after = "\n".join(lines[len(lines) - region.after.count("\n") - 1 :]) if region.after else ""
-    if not ours and not after and before.endswith(newline * 2):
-        before = before.removesuffix(newline)
-    return bom + before + ours + after

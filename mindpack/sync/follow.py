@@ -7,10 +7,8 @@ from mindpack.errors import MindpackError
 from mindpack.project.files import ProjectFiles
 from mindpack.project.settings import load_settings, read_settings
 from mindpack.store.transaction import Transaction
-from mindpack.sync.files import EDITED, NOT_OURS
-from mindpack.sync.hosts import targets_named
-from mindpack.sync.run import Run, Synced
-from mindpack.team.mirror import Mirror
+from mindpack.sync import unchanged
+from mindpack.sync.results import NOT_OURS, Synced, way_out
 from mindpack.text.display import count, some
 
 
@@ -26,6 +24,8 @@ def catch_up(context: Context) -> None:
     def pull(transaction: Transaction) -> bool:
         project, packs = ProjectFiles(transaction), transaction.workspace.ledger.packs
         if in_team:
+            from mindpack.team.mirror import Mirror
+
             mirror = Mirror(transaction, project)
             mirror.pull()
             mirror.save()
@@ -49,16 +49,25 @@ def catch_up(context: Context) -> None:
 
 
 def follow(context: Context, transaction: Transaction, how: Refresh) -> list[str]:
-    added, path = targets_named(how.targets), context.folder.settings
-    if not (added or read_settings(transaction.current(path), path).sync.targets):
+    path = context.folder.settings
+    if not (how.targets or read_settings(transaction.current(path), path).sync.targets):
         return []
-    run = Run(transaction, added)
+    is_idle = not (how.targets or transaction.writes_files() or transaction.workspace.changes_advice())
+    if is_idle and unchanged.recalled(context.folder, whole_mind=False):
+        return []
+    from mindpack.sync.hosts import targets_named
+    from mindpack.sync.run import Run
+
+    run = Run(transaction, targets_named(how.targets))
     if how.frozen:
         run.mirror.pull()
     else:
         run.share(everything=run.is_first)
     files = run.lay_out(frozen=how.frozen)
-    return notes_on(run.report(files)) + run.commit(files, frozen=how.frozen)
+    report = run.report(files)
+    if is_idle:
+        run.remember(report, whole_mind=False)
+    return notes_on(report) + run.commit(files, frozen=how.frozen)
 
 
 def notes_on(report: Synced) -> list[str]:
@@ -82,11 +91,3 @@ def notes_on(report: Synced) -> list[str]:
         notes += [f"Screening keeps this out of the team's files: {finding}" for finding in report.skipped[:10]]
         notes.append(f"If it is harmless, run: mindpack sync --allow {report.skipped[0].id}")
     return notes + (report.notes if done else [])
-
-
-def way_out(problems: set[str]) -> str:
-    if EDITED in problems:
-        return "`mindpack sync --adopt` keeps an edit for the whole team. `--force` drops it, and saves a copy."
-    if NOT_OURS in problems:
-        return "Rename your folder, forget the skill, or let `mindpack sync --force` replace its files."
-    return "Run `mindpack sync` when that is settled."

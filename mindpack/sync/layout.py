@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from mindpack import git
 from mindpack.records.graph import Graph
@@ -16,6 +16,7 @@ from mindpack.sync.documents import Document, documents_of, has_markdown, is_loo
 from mindpack.sync.entries import section_of
 from mindpack.sync.escaping import code, escaped
 from mindpack.sync.hosts import AGENTS, BUDGET, CODEX_BYTES, KNOWLEDGE, Host
+from mindpack.sync.results import Fitted
 from mindpack.sync.skills import PREFIX, short_digest, skill_text, skills_of
 from mindpack.sync.supplies import TEAM, Supply
 from mindpack.text.display import count, slug
@@ -41,23 +42,6 @@ class Page(Struct, frozen=True):
     #: For a file of a skill that travelled whole: its folder, and whether the file is executable.
     folder: str = ""
     executable: bool = False
-
-
-class Fitted(Struct):
-    """How one target's host comes by the records."""
-
-    target: str
-    #: Where its always-on text is.
-    files: list[str] = field(default_factory=list)
-    always: int = 0
-    #: Always-on records that the budget has moved behind a pointer.
-    moved: int = 0
-    #: Records for certain files or tasks.
-    conditional: int = 0
-    skills: int = 0
-    #: Records that the host reads in the files that they were ingested from.
-    already_there: int = 0
-    left_to_recall: int = 0
 
 
 def size(text: str) -> int:

@@ -1,9 +1,9 @@
 """One pass within a transaction: from the mind to the project's files, and from those alone to the hosts' files."""
 
 import os
+import time
 from collections.abc import Collection, Iterable
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from mindpack import git
@@ -11,42 +11,28 @@ from mindpack.project.files import ProjectFiles
 from mindpack.project.lockfile import read_lock
 from mindpack.project.revocations import known_revocations
 from mindpack.project.written import WRITTEN_FILE, WrittenFiles
-from mindpack.screen.findings import Finding
 from mindpack.store.folder import TEAM_FOLDER
 from mindpack.store.transaction import Transaction
-from mindpack.sync import upgrade
+from mindpack.sync import unchanged, upgrade
 from mindpack.sync.checkout import Checkout
-from mindpack.sync.files import OUTDATED, FileChange, HostFiles, Leave, like
+from mindpack.sync.files import HostFiles, Leave
 from mindpack.sync.hiding import hidden_here
 from mindpack.sync.hosts import targets_named
-from mindpack.sync.layout import Fitted, Layout
+from mindpack.sync.layout import Layout
+from mindpack.sync.results import OUTDATED, FileChange
+from mindpack.sync.results import Synced as Synced
 from mindpack.sync.supplies import Supplies
 from mindpack.team.folder import Key
-from mindpack.team.mirror import OWN, Mirror, Shared
+from mindpack.team.mirror import OWN, Mirror
 from mindpack.text.display import some
+from mindpack.text.regions import like
 
 _ATTRIBUTES = ".gitattributes"
 
 
-class Synced(Struct):
-    targets: list[Fitted]
-    #: What went from the mind into the project. With `check`, what would go.
-    shared: list[Shared]
-    #: With `check`, what would be done.
-    files: list[FileChange]
-    #: Why screening keeps records out of the project's files or the hosts'.
-    skipped: list[Finding]
-    #: Locked packs that are not installed here.
-    missing: list[str]
-    #: How many of the mind's records never leave it, by reason.
-    left_out: dict[str, int] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    #: Whether any of the hosts' files is other than the project's files would have it.
-    drift: bool = False
-
-
 class Run:
     def __init__(self, transaction: Transaction, added: Iterable[str], dropped: Collection[str] = ()) -> None:
+        self._started = time.time()
         self._transaction, self.project, self.checkout = transaction, ProjectFiles(transaction), Checkout(transaction)
         self._had = targets_named(self.project.settings.sync.targets)
         self.targets = tuple(sorted({*self._had, *added}.difference(dropped)))
@@ -134,6 +120,10 @@ class Run:
         return Synced(
             self._layout.fitted, self.mirror.shared, changes, skipped, supplies.missing, notes=notes, drift=drift
         )
+
+    def remember(self, report: Synced, *, whole_mind: bool) -> None:
+        paths = [*map(str, self._transaction.stamps), *self.checkout.looked_at]
+        unchanged.remember(self._transaction.folder, report, paths, self._started, whole_mind=whole_mind)
 
     def commit(self, files: HostFiles, *, frozen: bool = False) -> list[str]:
         """Returns notes."""

@@ -49,3 +49,42 @@ def block_text(name: str, body: str) -> str:
 def without_our_text(text: str) -> str:
     region = find_region(text)
     return region.before + region.after
+
+
+def plain_text(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def like(content: bytes, other: bytes) -> bytes:
+    """With the line ends of `other`."""
+    plain = content.replace(b"\r\n", b"\n")
+    return plain.replace(b"\n", b"\r\n") if other.count(b"\r\n") * 2 > other.count(b"\n") else plain
+
+
+def is_tidy(text: str, names: list[str]) -> bool:
+    """Whether the markers are those of these blocks, in pairs and in order. A merge can leave them otherwise."""
+    lines = plain_text(text).split("\n")
+    marks = {
+        at: found.groups()
+        for at, line in enumerate(lines)
+        if "mindpack:" in line and (found := _MARKER.fullmatch(line))
+    }
+    edges = lines[max(min(marks) - 1, 0) : min(marks)] + lines[max(marks) + 1 :][:1] if marks else []
+    paired = [(edge, name) for name in names for edge in ("begin", "end")]
+    return list(marks.values()) == paired and not any(map(CONFLICT.fullmatch, edges))
+
+
+def with_blocks(text: str, blocks: dict[str, str]) -> str:
+    """The file with these blocks in place of its own, or at its end. People's text keeps its bytes."""
+    bom, lines = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff").split("\n")
+    region, newline = find_region(plain_text(text)), like(b"\n", text.encode()).decode()
+    ours = (
+        "\n".join(block_text(name, body) for name, body in blocks.items()).replace("\r\n", "\n").replace("\n", newline)
+    )
+    if not region.blocks:
+        return text + newline * (0 if text == bom else 1 if text.endswith("\n") else 2) + ours
+    before = "".join(f"{line}\n" for line in lines[: region.before.count("\n")])
+    after = "\n".join(lines[len(lines) - region.after.count("\n") - 1 :]) if region.after else ""
+    if not ours and not after and before.endswith(newline * 2):
+        before = before.removesuffix(newline)
+    return bom + before + ours + after

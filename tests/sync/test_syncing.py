@@ -2,12 +2,14 @@
 
 import os
 import re
+import time
 
 import pytest
 
 import mindpack
 from mindpack import ConflictError, Mind, ScreeningError
-from tests.support import doubt, git, procedure, repository, rule, snapshot, warning, write_files
+from mindpack.sync import unchanged
+from tests.support import doubt, git, procedure, repository, rule, snapshot, warning, write_files, write_mind
 
 DOCUMENT = """# Style
 
@@ -316,3 +318,30 @@ def test_the_users_own_project_reaches_every_recall_and_no_projects_files(mind, 
     assert [found.title for found in mind.recall("British English")] == ["Answer in British English"]
     mind.sync()
     assert not holders(root, "British")
+
+
+@posix
+@pytest.mark.parametrize("change", ["edit", "delete", "mode", "team file", "mind", "CLAUDE.md", "link"])
+def test_a_repeated_check_sees_every_change(mind, root, build, change, monkeypatch):
+    mind.install(build({"style.md": DOCUMENT, "audit/SKILL.md": "Audit it."}, "2"), targets="agents-md,claude")
+    mind.sync()
+    monkeypatch.setattr(unchanged, "_RACY_SECONDS", -1)
+    assert mind.sync(check=True) == unchanged.recalled(mind.folder, whole_mind=True)
+    time.sleep(0.02)
+    skill = root / ".claude/skills/audit/SKILL.md"
+    if change == "edit":
+        before = skill.stat()
+        skill.write_text("Audit me.")
+        os.utime(skill, ns=(before.st_atime_ns, before.st_mtime_ns))
+    elif change == "delete":
+        skill.unlink()
+    elif change == "mode":
+        skill.chmod(0o755)
+    elif change == "link":
+        (root / "AGENTS.md").unlink()
+        (root / "AGENTS.md").symlink_to("elsewhere.md")
+    elif change == "mind":
+        write_mind(mind.path, warnings=[warning("W1", "New")])
+    else:
+        write_files(root, {".agents/mindpack/rules/new.md" if change == "team file" else change: "- New\n"})
+    assert mind.sync(check=True).drift
