@@ -19,7 +19,7 @@ _FIXED_ID = re.compile(rf"(?m)^{ID_COMMENT.pattern}\n|{ID_COMMENT.pattern}$")
 
 
 class Document(Struct, frozen=True, kw_only=True):
-    #: What it is called within its pack, and what it is about.
+    #: What it is called within its pack, and what it is about, if it says.
     name: str
     title: str
     text: str
@@ -64,7 +64,7 @@ def documents_of(records: Iterable[Record], sources: Mapping[int, str]) -> list[
             parts = [(name, *_from_markdown(name, members), members)]
         elif paths:
             members.sort(key=standing)
-            parts = [(" ".join(paths), "Rules and warnings", _listed(members), members)]
+            parts = [(" ".join(paths), "", _listed(members), members)]
         else:
             parts = list(_lists(sorted(members, key=standing)))
         when = inline(next((" ".join(record.when) for record in members if record.when and name), ""))

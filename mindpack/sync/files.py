@@ -108,7 +108,8 @@ class HostFiles:
         blocks = (find_region(self._checkout.readable(path)).blocks for path in paths & self.shared)
         return (
             paths
-            if any(blocks)
+            if self._leave.untouched
+            or any(blocks)
             or any(os.path.exists(root / path) for path in (paths - self.shared) & self._written.pieces.keys())
             else set()
         )

@@ -290,7 +290,13 @@ class Layout:
         for document in documents:
             is_there = document.source and os.path.isfile(self._checkout.root / document.source)
             path = document.source if is_there else f"{folder}/{_stem(supply, document).removeprefix(f'{PREFIX}-')}.md"
-            lines.append(escaped(f"- {_occasion(document)}, read {code(self._checkout.shown(path))}: {document.title}"))
+            lines.append(
+                escaped(
+                    f"- {_occasion(document)}, read {code(self._checkout.shown(path))}: {document.title}".removesuffix(
+                        ": "
+                    )
+                )
+            )
             if write and not is_there:
                 self._add(path, "", supply.owner, f"{supply.heading}\n\n{document.text}\n", document.records)
         if size(text := "\n".join(lines)) <= _POINTER_BYTES:
@@ -310,7 +316,9 @@ class Layout:
                 self._made_skill(supply, _stem(supply), text, host.skills, [r for one in always for r in one.records])
             for one in (one for one in documents if one.activation != "always"):
                 name, body = _stem(supply, one), f"{supply.heading}\n\n{one.text}"
-                text = skill_text(name, f"{one.title}. {_occasion(one)}.", body, manual=one.activation == "manual")
+                text = skill_text(
+                    name, f"{one.title}. {_occasion(one)}.".removeprefix(". "), body, manual=one.activation == "manual"
+                )
                 self._made_skill(supply, name, text, host.skills, one.records)
         fitted.skills = len(self._skills)
 

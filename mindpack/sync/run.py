@@ -11,6 +11,7 @@ from mindpack.project.files import ProjectFiles
 from mindpack.project.lockfile import read_lock
 from mindpack.project.revocations import known_revocations
 from mindpack.project.written import WRITTEN_FILE, WrittenFiles
+from mindpack.records.model import SKILL_FILE
 from mindpack.store.folder import TEAM_FOLDER
 from mindpack.store.transaction import Transaction
 from mindpack.sync import unchanged, upgrade
@@ -92,8 +93,10 @@ class Run:
         gone = {owner.partition(" ")[0] for owner in self._revoked}
         # A file of format 1 is replaced as a whole, so it waits until all of its packs are here.
         tainted = {name for name, text in self._old.items() if upgrade.packs_in(text) & gone}
+        written = {page.path for page in self._layout.pages.values()}
+        old = {name: text for name, text in self._old.items() if name in written or not name.endswith(SKILL_FILE)}
         waiting = {
-            name for name, text in self._old.items() if frozen or upgrade.packs_in(text).intersection(missing)
+            name for name, text in old.items() if frozen or upgrade.packs_in(text).intersection(missing)
         } - tainted
         self._waiting = waiting
         pages = {key: page for key, page in self._layout.pages.items() if page.path not in waiting}

@@ -13,35 +13,55 @@ import pytest
 import mindpack
 from mindpack.merge.imports import Incoming
 from mindpack.store import journal
-from tests.support import rule, snapshot, stored, warning, write_mind
+from tests.support import rule, snapshot, stored, warning, write_files, write_mind
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
 CALLS = ("fsync", "replace", "link", "unlink", "truncate")
 
 
-@pytest.fixture
-def scene(make_mind, make_pack, tmp_path):
-    """A mind, an import that touches every sort of file, and the mind's files before and after it."""
-    original = make_mind(rules=[rule("G1", "Never squash commits")], warnings=[warning("W1", "Mine")])
-    original.add("rule", title="So that there is a history to append to")
+def small_import(original, make_pack, tmp_path):
     pack = make_pack(rules=[rule("G1", "Always squash commits")], warnings=[warning("W1", "Theirs")])
+    return lambda mind: mind.import_pack(pack, strategy="take-pack")
+
+
+def update_in_a_team(original, make_pack, tmp_path):
+    """It adds, changes and deletes files of a skill, and changes the project's files and the hosts'."""
+    versions = [
+        {"a/SKILL.md": "One", "a/old/run.sh": "1", "r.md": "- Use tabs."},
+        {"a/SKILL.md": "Two", "a/new/run.sh": "2"},
+    ]
+    old, new = (
+        mindpack.build(write_files(tmp_path / f"v{at}", files), f"{at}.mindpack", name="acme/a", version=str(at)).path
+        for at, files in enumerate(versions, 1)
+    )
+    original.install(old, targets="agents-md")
+    return lambda mind: mind.install(new)
+
+
+@pytest.fixture
+def scene(request, make_mind, make_pack, tmp_path):
+    """A mind, a change that touches every sort of file, and the project's files before and after it."""
+    original = make_mind("copy", rules=[rule("G1", "Never squash commits")], warnings=[warning("W1", "Mine")])
+    original.add("rule", title="So that there is a history to append to")
+    run = getattr(request, "param", small_import)(original, make_pack, tmp_path)
+    shutil.copytree(tmp_path / "copy", tmp_path / "original")
 
     def fresh():
-        shutil.rmtree(tmp_path / "copy", ignore_errors=True)
-        shutil.copytree(original.path, tmp_path / "copy")
-        return mindpack.Mind(tmp_path / "copy", clock=lambda: datetime(2027, 1, 1, tzinfo=UTC))
-
-    def run(mind):
-        mind.import_pack(pack, strategy="take-pack")
+        shutil.rmtree(tmp_path / "copy")
+        shutil.copytree(tmp_path / "original", tmp_path / "copy")
+        return mindpack.Mind(original.path, clock=lambda: datetime(2027, 1, 1, tzinfo=UTC))
 
     run(done := fresh())
-    return fresh, run, snapshot(original.path), snapshot(done.path)
+    return fresh, run, snapshot(tmp_path / "original"), snapshot(done.path.parent)
+
+
+both_scenes = pytest.mark.parametrize("scene", [small_import, update_in_a_team], indirect=True)
 
 
 def visible(mind):
     mind.status()
-    return {name: data for name, data in snapshot(mind.path).items() if ".journal.json." not in name}
+    return {name: data for name, data in snapshot(mind.path.parent).items() if ".journal.json." not in name}
 
 
 def interrupt(patch, step, action, calls=CALLS):
@@ -71,6 +91,7 @@ def killed_at(step, work):
     return code == 9
 
 
+@both_scenes
 def test_a_process_killed_at_any_step_leaves_the_old_mind_or_the_new(scene):
     fresh, run, old, new = scene
     outcomes = []
@@ -86,6 +107,7 @@ def test_a_process_killed_at_any_step_leaves_the_old_mind_or_the_new(scene):
     assert set(outcomes) == {0, 1}
 
 
+@both_scenes
 def test_a_full_disk_at_any_step_leaves_the_old_mind(scene, monkeypatch):
     fresh, run, old, new = scene
 
@@ -100,11 +122,11 @@ def test_a_full_disk_at_any_step_leaves_the_old_mind(scene, monkeypatch):
                 run(mind)
         except mindpack.StoreError as error:
             assert "No space left" in error.message
-            assert snapshot(mind.path) == old
+            assert snapshot(mind.path.parent) == old
         else:
             break
     assert step > 10
-    assert snapshot(mind.path) == new
+    assert snapshot(mind.path.parent) == new
 
 
 def test_a_write_by_another_program_after_a_crash_is_never_overwritten(scene):

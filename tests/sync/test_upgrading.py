@@ -61,3 +61,12 @@ def test_a_packs_only_project_gets_nothing_of_what_the_mind_had(make_mind, make_
     mind.add("rule", title="For the team")
     assert "For the team" in shared(mind) and "Hush" not in shared(mind) and "me/notes" not in shared(mind)
     assert len(mind.recall("hush")) == 2
+
+
+def test_a_frozen_install_leaves_such_a_project_as_it_is(make_mind):
+    mind = make_mind(rules=[rule("G9", "Mine")])
+    write_files(mind.path.parent, {"AGENTS.md": BLOCK, "mindpack.toml": '[sync]\ntargets = ["agents-md", "claude"]\n'})
+    write_files(mind.path.parent, {".agents/mindpack/a.md": "- Use tabs."})
+    before = shared(mind)
+    assert "Drift: AGENTS.md is out of date." in mind.install(frozen=True).notes
+    assert shared(mind) == before
