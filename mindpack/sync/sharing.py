@@ -68,7 +68,7 @@ def share_and_write(context: Context, request: "Request", *, remember: bool) -> 
         return report
 
     context.catch_up()
-    report, _ = context.alone().change(plan, dry_run=request.check)
+    report, _ = context.alone().change(plan, dry_run=request.check, create=bool(request.targets))
     report.notes[:0] = settled
     return report
 
