@@ -20,6 +20,9 @@ TARGETS = {
     "settings": "texts",
     "lockfile": "texts",
     "ingest": "texts",
+    "hostfile": "teams",
+    "written": "teams",
+    "override": "teams",
 }
 
 

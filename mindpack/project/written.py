@@ -67,7 +67,7 @@ class WrittenFiles:
         self.pieces: dict[str, list[Piece]] = defaultdict(list)
         text = (transaction.read(self._committed) + b"\n" + transaction.read(self._own)).decode(errors="replace")
         for fields in {tuple(line.split("\t")) for line in text.splitlines()}:
-            if len(fields) in (5, 6):
+            if len(fields) in (5, 6) and fields[0].isprintable():
                 self.pieces[fields[0]].append(Piece(*fields))
 
     def is_ours(self, path: str) -> bool:
