@@ -7,13 +7,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mindpack.context import Context
+from mindpack.library.triggers import read_triggers
 from mindpack.merge.imports import Imported, Incoming
 from mindpack.names import parse_version
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.pack.opening import Pack
 from mindpack.pack.sealing import seal
-from mindpack.records.kinds import Knowledge
+from mindpack.records.kinds import WARNING, Knowledge
 from mindpack.signing.keys import SigningKey
 from mindpack.source.reader import read_folder, walk
 from mindpack.source.toml import read_about
@@ -53,7 +54,10 @@ def install_library(context: Context, strategy: str, dry_run: bool) -> "Imported
 def read_core() -> tuple[About, Knowledge]:
     """An installed program's files are in no repository of their own, so git is not asked."""
     contents = read_folder(CORE_FOLDER, list(walk(CORE_FOLDER)))
-    return read_about(contents.about, "The core"), contents.knowledge
+    warnings = {warning.id: warning for warning in contents.knowledge[WARNING]}
+    for warning_id, triggers in read_triggers().items():
+        warnings[warning_id] = replace(warnings[warning_id], triggers=triggers)
+    return read_about(contents.about, "The core"), {**contents.knowledge, WARNING: list(warnings.values())}
 
 
 def _core_pack() -> "Pack":

@@ -10,7 +10,8 @@ _FOLDERS = frozenset(
 )
 _PROSE = frozenset("md mdc mdx markdown rst adoc".split())
 _TEST_NAME = r"^test_|^conftest\.|[._-](?:test|spec)s?\.|[a-z0-9]Tests?\."
-_COMMENT_LINE = r"(?m)^[ \t]*(?:#(?![!\[a-z])|//|--(?!\S)|/\*(?!.*\*/\s*\S)|\*(?: (?!\*)|/|$)).*"
+#: `-- +goose Down` and `-- migrate:down` are read by migration tools, and so are not comments.
+_COMMENT_LINE = r"(?m)^[ \t]*(?:#(?![!\[a-z])|//|--(?!\S| \+\w| migrate:)|/\*(?!.*\*/\s*\S)|\*(?: (?!\*)|/|$)).*"
 _STARTS_WITH_COMMENT = r"(?:\(\?[a-z]+\)|\(\?:|\(|\^|\\s[*+]?)*(?:#|//|/\\\*)"
 
 #: Programs that only show, find or record the text that they are given.

@@ -1,0 +1,106 @@
+"""How many mistakes the library's triggers catch, and how much ordinary code they stop. See docs/triggers.md.
+
+python benchmarks/triggers.py mistakes FILE.jsonl
+python benchmarks/triggers.py replay FOLDER [--files 2000] [--seed 1]
+"""
+
+import json
+import random
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from mindpack.library.install import read_core
+from mindpack.records.innocent import is_innocent_path
+from mindpack.records.kinds import WARNING
+from mindpack.records.model import Warning
+from mindpack.records.triggers import fires
+
+STOPS_FROM = 4
+LANGUAGES = {
+    "Python": ".py",
+    "JavaScript": ".js .jsx .mjs .cjs",
+    "TypeScript": ".ts .tsx",
+    "Go": ".go",
+    "Java": ".java",
+    "Ruby": ".rb",
+    "SQL": ".sql",
+    "Terraform": ".tf",
+    "YAML": ".yml .yaml",
+}
+LANGUAGE_OF = {suffix: language for language, suffixes in LANGUAGES.items() for suffix in suffixes.split()}
+WARNINGS: list[Warning] = read_core()[1][WARNING]
+
+
+def fired(on: str, text: str, path: str | None) -> list[Warning]:
+    return [warning for warning in WARNINGS if any(fires(trigger, on, text, path) for trigger in warning.triggers)]
+
+
+def written_by_hand(path: str, text: str) -> bool:
+    """Tests are left out too: no trigger looks at them, so they would flatter the result."""
+    generated = path.endswith(".d.ts") or max(map(len, text.splitlines()), default=0) > 2000
+    return bool(text.strip()) and not generated and not is_innocent_path(path)
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.option("--list", "listing", is_flag=True, help="Print each mistake that is missed.")
+def mistakes(file: Path, listing: bool) -> None:
+    """Each line has `warning_id`, `on` and `text`, and for an edit `path`."""
+    counts: Counter[str] = Counter()
+    severities = {warning.id: warning.severity for warning in WARNINGS}
+    for line in file.read_text().splitlines():
+        mistake = json.loads(line)
+        ids = [warning.id for warning in fired(mistake["on"], mistake["text"], mistake.get("path"))]
+        caught = mistake["warning_id"] in ids
+        severe = severities[mistake["warning_id"]] >= STOPS_FROM
+        counts["mistakes"] += 1
+        counts["caught by their own warning"] += caught
+        counts["met by any warning"] += bool(ids)
+        counts["severe"] += severe
+        counts["severe and caught"] += severe and caught
+        if listing and not caught:
+            print(f"--- {mistake['warning_id']} {mistake['on']} {mistake.get('path')} {ids}\n{mistake['text']}")
+    print(json.dumps(counts))
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--files", default=2000)
+@click.option("--seed", default=1)
+@click.option("--list", "listing", is_flag=True, help="Print each file that is stopped.")
+def replay(folder: Path, files: int, seed: int, listing: bool) -> None:
+    """Takes a random sample of the folder's source files, each as if an agent were writing it whole."""
+    paths = sorted(path for path in folder.rglob("*") if path.suffix in LANGUAGE_OF and path.is_file())
+    random.Random(seed).shuffle(paths)
+    seen: Counter[str] = Counter()
+    stopped: Counter[str] = Counter()
+    advised: Counter[str] = Counter()
+    for path in paths:
+        name, text = path.relative_to(folder).as_posix(), path.read_text(errors="replace")
+        if not written_by_hand(name, text):
+            continue
+        warnings = fired("edit", text, name)
+        stops = [warning.id for warning in warnings if warning.severity >= STOPS_FROM]
+        language = LANGUAGE_OF[path.suffix]
+        seen[language] += 1
+        stopped[language] += bool(stops)
+        advised[language] += bool(warnings) and not stops
+        if listing and stops:
+            print(name, *stops)
+        if seen.total() == files:
+            break
+    print(f"{'':12}{'files':>8}{'stopped':>9}{'advised':>9}")
+    for language, count in seen.most_common():
+        print(f"{language:12}{count:8}{stopped[language]:9}{advised[language]:9}")
+    print(f"{'All':12}{seen.total():8}{stopped.total():9}{advised.total():9}")
+
+
+if __name__ == "__main__":
+    main()

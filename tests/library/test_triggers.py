@@ -1,0 +1,63 @@
+import pytest
+
+from mindpack import Mind
+from mindpack.library.install import read_core
+from mindpack.records.kinds import WARNING
+from mindpack.records.reading import check_triggers
+from mindpack.records.triggers import fires
+from tests.support import stored
+
+WARNINGS = [warning for warning in read_core()[1][WARNING] if warning.triggers]
+
+
+def stops(path, text):
+    return {w.id for w in WARNINGS if w.severity >= 4 and any(fires(t, "edit", text, path) for t in w.triggers)}
+
+
+def test_every_trigger_has_examples_of_both_kinds_and_passes_them():
+    assert len(WARNINGS) >= 80
+    for warning in WARNINGS:
+        assert all(trigger.fires and trigger.quiet for trigger in warning.triggers), warning.id
+        check_triggers(warning)
+
+
+def test_every_trigger_on_an_edit_names_its_files_by_globs():
+    """A misspelt name of a group would otherwise be taken for a file's name."""
+    for warning in WARNINGS:
+        for trigger in warning.triggers:
+            assert bool(trigger.paths) == (trigger.on == "edit"), warning.id
+            assert all(glob.startswith("**/") for glob in trigger.paths), warning.id
+
+
+def test_install_keeps_every_trigger_and_screening_holds_none(make_mind):
+    mind = Mind(make_mind().path)
+    report = mind.install_library()
+    assert not report.held and not report.findings
+    kept = sum(len(record.get("triggers", ())) for record in stored(mind, "warning").values())
+    assert kept == sum(len(warning.triggers) for warning in WARNINGS)
+
+
+@pytest.mark.parametrize("path", ["db/migrations/0042_orders.sql", "V7__add_column.sql", "db/000003_paid.up.sql"])
+def test_a_plain_index_is_stopped_and_its_correction_passes(path):
+    assert stops(path, "CREATE INDEX i ON orders (paid_at);") == {"migration-index-blocks-writes"}
+    assert not stops(path, "CREATE INDEX CONCURRENTLY i ON orders (paid_at);")
+
+
+@pytest.mark.parametrize("path", ["db/000003_fax.down.sql", "migrations/fax/down.sql", "tests/fixtures/a.sql", "a.md"])
+def test_undoing_a_migration_or_quoting_one_is_no_mistake(path):
+    text = "ALTER TABLE users DROP COLUMN fax;"
+    assert stops("db/000003_fax.up.sql", text) and not stops(path, text)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("shop/orders.py", """db.execute(f"SELECT * FROM orders WHERE ref = '{ref}'")"""),
+        ("src/orders.ts", "db.query(`SELECT * FROM orders WHERE ref = '${ref}'`)"),
+        ("orders.go", """db.Query(fmt.Sprintf("SELECT * FROM orders WHERE ref = '%s'", ref))"""),
+        ("src/main/java/Orders.java", """jdbc.query("SELECT * FROM orders WHERE ref = '" + ref + "'")"""),
+        ("app/models/order.rb", """Order.where("ref = '#{ref}'")"""),
+    ],
+)
+def test_one_mistake_is_stopped_in_each_language(path, text):
+    assert stops(path, text) == {"sql-string-building"}
