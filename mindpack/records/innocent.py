@@ -9,7 +9,7 @@ _FOLDERS = frozenset(
     "test tests spec specs __tests__ __mocks__ __snapshots__ testdata fixture fixtures __fixtures__ e2e".split()
 )
 _PROSE = frozenset("md mdc mdx markdown rst adoc".split())
-_TEST_NAME = r"^test_|^conftest\.|[._-](?:test|spec)s?\.|[a-z0-9]Tests?\."
+_TEST_NAME = r"^test_|^(?:conftest|tests?)\.|[._-](?:test|spec)s?\.|\.(?:cy|stories)\.|[a-z0-9]Tests?\."
 #: `-- +goose Down` and `-- migrate:down` are read by migration tools, and so are not comments.
 _COMMENT_LINE = r"(?m)^[ \t]*(?:#(?![!\[a-z])|//|--(?!\S| \+\w| migrate:)|/\*(?!.*\*/\s*\S)|\*(?: (?!\*)|/|$)).*"
 _STARTS_WITH_COMMENT = r"(?:\(\?[a-z]+\)|\(\?:|\(|\^|\\s[*+]?)*(?:#|//|/\\\*)"
