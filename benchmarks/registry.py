@@ -1,4 +1,4 @@
-"""Measures the registry: how its costs grow with its size, and its request rates beside Verdaccio's.
+"""Measures the registry: how its costs grow with its size, its pages, and its request rates beside Verdaccio's.
 
     python -m benchmarks.registry
 
@@ -10,6 +10,7 @@ import argparse
 import base64
 import hashlib
 import io
+import itertools
 import json
 import random
 import re
@@ -33,10 +34,12 @@ from mindpack.clock import system_clock
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.pack.sealing import seal
-from mindpack.records.kinds import RULE
-from mindpack.records.model import Rule
+from mindpack.records.kinds import PROCEDURE, RULE, WARNING, Knowledge
+from mindpack.records.model import File, Procedure, Rule, Warning
 from mindpack.remote import protocol
 from mindpack.signing.keys import SigningKey
+from mindpack.source.reader import parse_document
+from mindpack.source.skills import skill_of
 from mindpack_registry import publishing, tokens, upkeep
 from mindpack_registry.registry import OPERATOR, Registry
 
@@ -62,6 +65,31 @@ class Packs:
         records = [Rule(f"G{number:04}", text(1)[:80], text(5)) for number in range(rules)]
         about = About(name, version, text(1))
         return seal(about, codec.to_columns({RULE: records}), self._key, system_clock())[1]
+
+    def large(self, version: str, reworded: int) -> bytes:
+        """1,000 skills, 8,000 rules in 80 documents and 1,000 warnings. Every `reworded`-th text names the version."""
+        rng, turn = random.Random(1), itertools.count()
+
+        def text(sentences: int) -> str:
+            ending = f" See {version}." if next(turn) % reworded == 0 else ""
+            return " ".join(rng.choices(self._sentences, k=sentences)) + ending
+
+        def skill(name: str) -> Procedure:
+            body = "\n\n".join(text(4) for _ in range(10))
+            front = f"---\nname: {name}\ndescription: {json.dumps(text(1))}\n---\n"
+            files = File("SKILL.md", (front + body).encode()), File("run.sh", f"# {text(5)}\n".encode(), True)
+            return skill_of(name, files, f"skills/{name}")
+
+        documents = {
+            f"rules/{at}.md": "# Rules\n\n" + "".join(f"- {text(2)}\n" for _ in range(100)) for at in range(80)
+        }
+        knowledge: Knowledge = {
+            RULE: [one.record for path, source in documents.items() for one in parse_document(source, path)],
+            WARNING: [Warning(f"W{at:04}", text(1)[:80], text(3), text(2), text(2)) for at in range(1000)],
+            PROCEDURE: [skill(f"skill-{at}") for at in range(1000)],
+        }
+        about = About("acme/large", version, readme="\n\n".join(text(4) for _ in range(30)))
+        return seal(about, codec.to_columns(knowledge), self._key, system_clock())[1]
 
     def of_size(self, name: str, size: int) -> bytes:
         rules = 400
@@ -142,6 +170,29 @@ def growth(packs: Packs, folder: Path, sizes: Sequence[int], versions: int) -> b
             "no hits",
         )
     return met
+
+
+def pages(packs: Packs, folder: Path) -> None:
+    """Each page over HTTP: as the first page that a new server is asked for, and then the median of 20 more times."""
+    token, at = fill(folder / "pages", (packs.large(version, 20) for version in "12")), "/packs/acme/large"
+    paths = {
+        "search": f"/?q={packs.query(2)}",
+        "readme": at,
+        "records": f"{at}/2/records?page=200",
+        "filter": f"{at}/2/records?filter={packs.query(2)}",
+        "tag": f"{at}/2/records?tag=go",
+        "files": f"{at}/2/files?page=10",
+        "a document": f"{at}/2/document?path=rules/7.md",
+        "a skill": f"{at}/2/record?kind=procedure&id=skill-7",
+        "a skill's file": f"{at}/2/file?id=skill-7&path=run.sh",
+        "versions": f"{at}/versions",
+        "changes": f"{at}/diff",
+    }
+    print(f"\n{'a pack of 10,000 records:':30}{'first':>10}{'again':>10}")
+    for label, path in paths.items():
+        with started(ours(folder / "pages"), token) as client:
+            first, *again = (1000 * _timed(client, {"method": "GET", "url": path}) for _ in range(21))
+        print(f"{label:30}{first:7.0f} ms{statistics.median(again):7.1f} ms", flush=True)
 
 
 def _timed(client: httpx.Client, request: dict[str, object]) -> float:
@@ -253,7 +304,7 @@ def _verdict(met: bool) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--text", type=Path, metavar="DIR", help="English text, as for the other benchmarks")
-    parser.add_argument("--only", choices=["growth", "rates"])
+    parser.add_argument("--only", choices=["growth", "pages", "rates"])
     parser.add_argument("--releases", type=int, nargs=2, default=[100, 10_000], help="default: 100 10000")
     parser.add_argument("--versions", type=int, default=4, help="releases of each pack (default: 4)")
     parser.add_argument("--seconds", type=int, default=2, help="of each wrk run (default: 2)")
@@ -262,12 +313,14 @@ def main() -> None:
     packs, met = Packs(corpus.read_sentences(options.text)[0]), []
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            if options.only != "growth":
+            if options.only in (None, "rates"):
                 expect(all(map(shutil.which, ("wrk", "node", "npm"))), "this needs wrk, node and npm on PATH")
                 met += [
                     rates(packs, Path(scratch), public, options.seconds, options.rounds) for public in (False, True)
                 ]
-            if options.only != "rates":
+            if options.only in (None, "pages"):
+                pages(packs, Path(scratch))
+            if options.only in (None, "growth"):
                 met.append(growth(packs, Path(scratch), options.releases, options.versions))
     except Failed as failure:
         sys.exit(f"error: {failure}")

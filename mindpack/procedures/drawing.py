@@ -13,6 +13,8 @@ from mindpack.text.display import brief
 FONT_SIZE = 13
 _CHARACTER, _LINE, _PADDING, _GAP, _LANE = 8, 20, 10, 28, 14
 _LONGEST_LINE = 64
+#: Columns of text in a box that fits a phone.
+NARROW = 26
 _ANY_STEP = "any step"
 _NOT_PLAIN = re.compile(r"[^\w ,.'?-]|_")
 
@@ -32,8 +34,8 @@ class Box(Struct, frozen=True):
     y: int
     width: int
     height: int
-    title: Label
-    #: The start of the step's action, then a line for each move that has a cause or leaves by the side.
+    title: tuple[Label, ...]
+    #: The start of the step's action, then each move that has a cause or leaves by the side.
     lines: tuple[Label, ...]
 
 
@@ -98,19 +100,27 @@ def _entities(text: str) -> str:
     return _NOT_PLAIN.sub(lambda match: f"#{ord(match[0])};", _flat(text)) or " "
 
 
-def layout(graph: Graph) -> Diagram:
+def layout(graph: Graph, columns: int = _LONGEST_LINE) -> Diagram:
     """One box a layer, top down. A move to the next box goes straight down, and any other through a lane at the right.
 
     Conditions are written inside the box that they leave, so no arrow crosses a box or a label. Texts are not escaped.
+    They wrap at `columns`, of which a wide character takes two.
     """
+    from rich.cells import cell_len
+
     moves = {name: [move for move in own if graph.leads_somewhere(move)] for name, own in graph.moves.items()}
     if any(move.to == STOP for own in (*moves.values(), graph.anywhere) for move in own):
         moves[STOP] = []
     if graph.anywhere:
         moves[ANY] = [move for move in graph.anywhere if graph.leads_somewhere(move)]
     below = dict(zip(moves, list(moves)[1:], strict=False))
-    texts = {name: _texts(graph, name, own, below.get(name)) for name, own in moves.items()}
-    width = 2 * _PADDING + _CHARACTER * max((len(text) for lines in texts.values() for text, _ in lines), default=0)
+    titles = {name: _wrapped(_ANY_STEP if name == ANY else brief(name, _LONGEST_LINE), columns) for name in moves}
+    texts = {
+        name: [*((line, None) for line in titles[name]), *_texts(graph, name, own, below.get(name), columns)]
+        for name, own in moves.items()
+    }
+    longest = max((cell_len(text) for lines in texts.values() for text, _ in lines), default=0)
+    width = 2 * _PADDING + _CHARACTER * longest
     boxes: dict[str, Box] = {}
     arrows, sideways = [], []
     top, middle, right = _PADDING, _PADDING + width // 2, _PADDING + width
@@ -118,14 +128,15 @@ def layout(graph: Graph) -> Diagram:
         labels = [Label(2 * _PADDING, top + _LINE * row, text) for row, (text, _) in enumerate(lines, 1)]
         height = _LINE * len(lines) + _PADDING
         role = {STOP: "stop", ANY: "any", graph.start: "start"}.get(name, "step")
-        boxes[name] = Box(role, _PADDING, top, width, height, labels[0], tuple(labels[1:]))
+        named = len(titles[name])
+        boxes[name] = Box(role, _PADDING, top, width, height, tuple(labels[:named]), tuple(labels[named:]))
         top += height + _GAP
         if down := next((move for move in moves[name] if move.to == below.get(name)), None):
             arrows.append(Arrow(down, ((middle, top - _GAP), (middle, top))))
         for label, (_, move) in zip(labels, lines, strict=True):
             if move is not None and move.to != below.get(name):
                 sideways.append((move, label.y - FONT_SIZE // 3))
-    spans = [(start, boxes[move.to].title.y - FONT_SIZE // 3) for move, start in sideways]
+    spans = [(start, boxes[move.to].title[0].y - FONT_SIZE // 3) for move, start in sideways]
     lanes = _lanes(spans)
     for (move, _), (start, end), lane in zip(sideways, spans, lanes, strict=True):
         x = right + _LANE * (lane + 2)
@@ -134,14 +145,30 @@ def layout(graph: Graph) -> Diagram:
     return Diagram(total, max(top - _GAP, 0) + _PADDING, tuple(boxes.values()), tuple(arrows))
 
 
-def _texts(graph: Graph, name: str, moves: list[Move], below: str | None) -> list[tuple[str, Move | None]]:
-    lines: list[tuple[str, Move | None]] = [(_ANY_STEP if name == ANY else brief(name, _LONGEST_LINE), None)]
+def _texts(
+    graph: Graph, name: str, moves: list[Move], below: str | None, columns: int
+) -> list[tuple[str, Move | None]]:
+    """A move's arrow leaves from the last of its lines."""
+    lines: list[tuple[str, Move | None]] = []
     if name in graph.steps:
-        lines.append((brief(graph.steps[name].action, _LONGEST_LINE), None))
-    shown = [move for move in moves if move.cause or move.to != below or len(moves) > 1]
-    return lines + [
-        (f"{brief(move.cause, _LONGEST_LINE)} → {brief(move.to, _LONGEST_LINE)}".strip(), move) for move in shown
-    ]
+        lines += [(line, None) for line in _wrapped(brief(graph.steps[name].action, _LONGEST_LINE), columns)]
+    for move in moves:
+        if move.cause or move.to != below or len(moves) > 1:
+            *first, last = _wrapped(f"{brief(move.cause, _LONGEST_LINE)} → {brief(move.to, _LONGEST_LINE)}", columns)
+            lines += [*((line, None) for line in first), (last, move)]
+    return lines
+
+
+def _wrapped(text: str, columns: int) -> list[str]:
+    from rich.cells import cell_len, chop_cells
+
+    lines: list[str] = []
+    for word in (piece for whole in text.split() for piece in chop_cells(whole, columns)):
+        if lines and cell_len(f"{lines[-1]} {word}") <= columns:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines or [""]
 
 
 def _lanes(spans: list[tuple[int, int]]) -> list[int]:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 from packaging.utils import canonicalize_version
 from packaging.version import Version
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from mindpack import names
 from mindpack.errors import LimitError, NotFoundError
@@ -15,7 +15,7 @@ from mindpack.remote import protocol
 from mindpack.remote.protocol import Licensed, ListedRelease, PackIndex, SearchHit, Statement
 from mindpack_registry import search
 from mindpack_registry.registry import Write
-from mindpack_registry.tables import documents, namespaces, packs, releases, statements
+from mindpack_registry.tables import documents, namespaces, packs, releases, requirements, statements
 
 SUCCESSION, KEY_REVOCATION, VERSION_REVOCATION = "succession", "key-revocation", "version-revocation"
 
@@ -118,21 +118,38 @@ def reindex_namespace(change: Write, namespace: str) -> None:
 
 
 def reindex(change: Write, name: str) -> None:
-    """Brings the pack's signed index and its place in search in line with its rows."""
+    """Brings the pack's signed index, its place in search and its requirements in line with its rows."""
     connection = change.connection
     found = releases_of(connection, name)
     body = msgspec.json.encode(_index(connection, name, found))
     if len(body) > protocol.INDEX_BYTES:
         raise LimitError(f"The index of {name} would be over the limit of 16 MiB.", "Go on under another name.")
     shown = latest(found)
+    manifest = manifest_of(connection, shown) if shown else None
     row = {
         "index_path": change.repository.put_target(protocol.index_target(name), body),
         "published": shown.published if shown else None,
-        "hit": msgspec.json.encode(_hit(manifest_of(connection, shown), shown)) if shown else None,
+        "hit": msgspec.json.encode(_hit(manifest, shown)) if manifest and shown else None,
     }
     if not connection.execute(update(packs).where(packs.c.name == name), row).rowcount:
         connection.execute(insert(packs), row | {"name": name, "namespace": names.namespace_of(name)})
     search.put_terms(connection, name, msgspec.json.decode(_cell(connection, shown, "terms")) if shown else {})
+    connection.execute(delete(requirements).where(requirements.c.pack == name))
+    if manifest and (required := [one.name for one in manifest.about.requirements if not one.source]):
+        connection.execute(insert(requirements), [{"pack": name, "required": one} for one in required])
+
+
+def required_by(connection: Connection, name: str, limit: int) -> list[str]:
+    wanted = select(requirements.c.pack).where(requirements.c.required == name)
+    return list(connection.scalars(wanted.order_by(requirements.c.pack).limit(limit)))
+
+
+def withdrawn_hit(connection: Connection, name: str) -> SearchHit | None:
+    """The highest release of a pack that search leaves out, since every release of it is yanked or revoked."""
+    if connection.scalar(select(packs.c.name).where(packs.c.name == name, packs.c.hit.is_(None))) is None:
+        return None
+    highest = releases_of(connection, name)[-1]
+    return _hit(manifest_of(connection, highest), highest)
 
 
 def _hit(manifest: Manifest, release: Stored) -> SearchHit:

@@ -73,6 +73,9 @@ def back_up(registry: Registry, folder: Path) -> Copied:
         staged.touch(0o600)
         with closing(sqlite3.connect(registry.layout.sqlite)) as source, closing(sqlite3.connect(staged)) as copy:
             source.backup(copy)
+            # A restore must not bring back a browser that has signed out since.
+            copy.execute("DELETE FROM sessions")
+            copy.commit()
             stored = [Stored(*row) for row in copy.execute(str(catalog.STORED))]
         store = blobs.Folder(target.files)
         for release in stored:

@@ -7,6 +7,9 @@ from mindpack.limits import KIB, MIB
 TOKEN_DAYS = 90
 #: How long a running server may go on accepting a token after its revocation.
 TOKEN_CACHE_SECONDS = 1.0
+SESSION_LIFE = timedelta(days=30)
+#: Past this many signed-in browsers for one token, the oldest is signed out.
+SESSIONS_A_TOKEN = 1000
 #: For one token or address, in one worker process. Metadata and downloads are not counted.
 WRITES_A_MINUTE = 120
 READS_A_MINUTE = 1200
@@ -36,3 +39,5 @@ CACHED_FILE_BYTES = 1 * MIB
 PAGE_CACHE_BYTES = 32 * MIB
 #: Likewise, of the packs that the hosted query has indexed.
 QUERY_CACHE_BYTES = 64 * MIB
+#: Counted in changed records, over all the pairs of releases that were compared.
+CACHED_CHANGES = 100_000

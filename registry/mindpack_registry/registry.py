@@ -41,6 +41,11 @@ class Actor(Struct, frozen=True):
 OPERATOR = Actor("operator")
 
 
+def alias_of(fingerprint: str) -> str:
+    """The name that users are told to give a registry. Adding a second one must not replace the first."""
+    return f"packs-{fingerprint.rpartition(':')[2][:6]}"
+
+
 class Write:
     """One write transaction: rows, signed metadata and audit entries land together or not at all."""
 

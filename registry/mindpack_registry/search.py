@@ -1,4 +1,4 @@
-"""Finding packs by the words of their names, descriptions, tags and records' titles.
+"""Finding packs by the words of their names, descriptions, readmes, tags and records' titles.
 
 The index is a table, so that it changes with the release and every server sees the same one. A query reads only the
 best entries for one of its words, which keeps its cost apart from the size of the registry.
@@ -15,6 +15,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, insert, select
 
 from mindpack.pack.manifest import Manifest
 from mindpack.records.columns import Columns
+from mindpack.records.kinds import PROCEDURE
 from mindpack.remote.protocol import SearchHit, SearchResults
 from mindpack.text.words import analyzer, indexable
 from mindpack.text.words import terms as query_terms
@@ -30,6 +31,10 @@ _SHORTEST_PREFIX = 3
 #: So many of the best entries for one word are ordered by all the words.
 _RANKED = 60
 _TOPIC_COLUMNS = ("domain_tags[]", "languages[]", "frameworks[]", "task_types[]", "cwe[]")
+#: A skill's name says little without its description.
+_SUMMARY_COLUMNS = {PROCEDURE: ("description",)}
+#: In a query, this says what is looked for and not what it is about.
+_PACK = "pack"
 
 _decode_hit = msgspec.json.Decoder(SearchHit).decode
 
@@ -43,10 +48,10 @@ def terms_of(manifest: Manifest, tables: Iterable[Columns]) -> dict[str, int]:
     texts = [
         text[:300]
         for table in tables
-        for column in (*_TOPIC_COLUMNS, table.kind.headline_field)
+        for column in (*_TOPIC_COLUMNS, table.kind.headline_field, *_SUMMARY_COLUMNS.get(table.kind, ()))
         for text in table.values.get(column, ())
     ]
-    common = Counter(_words("\n".join(texts))).most_common(_MOST_TERMS)
+    common = Counter(_words("\n".join((manifest.readme, *texts)))).most_common(_MOST_TERMS)
     namespace, _, name = manifest.name.partition("/")
     parts = re.split("[/-]", manifest.name)
     prefixes = " ".join(part[:end] for part in parts for end in range(_SHORTEST_PREFIX, len(part)))
@@ -68,23 +73,43 @@ def put_terms(connection: Connection, pack: str, wanted: Mapping[str, int]) -> N
 
 def search(connection: Connection, query: str, limit: int, offset: int = 0) -> SearchResults:
     """Packs that have every word, best first. With no query, the most recently published."""
-    query = query.strip()[:500]
+    query = query.strip()
     if not query:
         recent = select(packs.c.hit).where(packs.c.published.is_not(None))
         recent = recent.order_by(packs.c.published.desc(), packs.c.name.desc()).limit(limit + 1).offset(offset)
         hits = list(map(_decode_hit, connection.scalars(recent)))
         return SearchResults(hits[:limit], len(hits) > limit)
-    # The longest word is the likeliest to be rare.
-    words = sorted(query_terms(query), key=len, reverse=True)[:_MOST_WORDS]
+    words = _query_words(query)
     if not words:
         return SearchResults([])
     values = {f"word{number}": word for number, word in enumerate(words)}
     ranked = _RANKED if len(words) > 1 else 0
     rows = connection.execute(_matching(len(words)), values | {"most": max(ranked, offset + limit + 1)}).all()
     found = [row[0] for row in (*sorted(rows[:ranked], key=lambda row: sum(row[1:])), *rows[ranked:])]
-    if re.fullmatch("[a-z0-9-]+/[a-z0-9-]+", name := query.lower()) and _hits(connection, [name]):
+    if (name := exact_name(query)) and _hits(connection, [name]):
         found = [name, *(other for other in found if other != name)]
     return SearchResults(_hits(connection, found[offset : offset + limit]), len(found) > offset + limit)
+
+
+def nearest(connection: Connection, query: str, limit: int) -> list[SearchHit]:
+    """For when no pack has every word: those that have the most of them, and in the best places."""
+    places: dict[str, list[int]] = {}
+    for word in _query_words(query):
+        for row in connection.execute(_matching(1), {"word0": word, "most": _RANKED}):
+            places.setdefault(row.pack, []).append(row.place)
+    return _hits(connection, sorted(places, key=lambda pack: (-len(places[pack]), sum(places[pack]), pack))[:limit])
+
+
+def exact_name(query: str) -> str:
+    """The query as a pack's whole name, or "" if it is none."""
+    name = query.strip().lower()
+    return name if re.fullmatch("[a-z0-9-]+/[a-z0-9-]+", name) else ""
+
+
+def _query_words(query: str) -> list[str]:
+    """The longest first, since that is the likeliest to be rare."""
+    words = query_terms(query[:500])
+    return sorted([word for word in words if word != _PACK] or words, key=len, reverse=True)[:_MOST_WORDS]
 
 
 @cache

@@ -88,17 +88,33 @@ terms = Table(
     sqlite_with_rowid=False,
 )
 
+#: What each pack's latest release requires from a registry.
+requirements = Table(
+    "requirements",
+    schema,
+    Column("required", Text, primary_key=True),
+    Column("pack", Text, primary_key=True, index=True),
+)
+
 tokens = Table(
     "tokens",
     schema,
     Column("id", Text, primary_key=True),
     Column("digest", Text, nullable=False, unique=True),
-    Column("cookie_digest", Text, nullable=False, unique=True),
     Column("namespace", Text),
     Column("label", Text, nullable=False),
     Column("created", Text, nullable=False),
     Column("expires", Text, nullable=False),
     Column("revoked", Boolean, nullable=False),
+)
+
+#: Signed-in browsers, by the digest of their cookie. `token` is a token's id.
+sessions = Table(
+    "sessions",
+    schema,
+    Column("digest", Text, primary_key=True),
+    Column("token", Text, nullable=False, index=True),
+    Column("expires", Text, nullable=False),
 )
 
 #: Each is wrapped for the X25519 key `receiver`. A release's key has the digest of its file for a name.

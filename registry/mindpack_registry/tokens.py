@@ -1,7 +1,6 @@
-"""Access tokens. The database holds only their digests, and a browser only a stand-in that cannot write."""
+"""Access tokens. The database holds only their digests."""
 
 import hashlib
-import hmac
 import re
 import secrets
 import time
@@ -42,14 +41,10 @@ class Issued(Struct, frozen=True):
     expires: str
 
 
-_KNOWN = select(*(tokens.c[name] for name in Token.__struct_fields__))
+KNOWN = select(*(tokens.c[name] for name in Token.__struct_fields__))
 
 
-def cookie_for(token: str) -> str:
-    return hmac.new(token.encode(), b"browser", "sha256").hexdigest()
-
-
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     # A secret has 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode()).hexdigest()
 
@@ -60,15 +55,14 @@ def issue(change: Write, namespace: str | None, *, days: int = limits.TOKEN_DAYS
         names.check_namespace(namespace)
     known = Token(secrets.token_hex(5), namespace, label, change.time, timestamp(change.now + timedelta(days=days)))
     token = f"mpr_{known.id}_{secrets.token_hex(32)}"
-    digests = {"digest": _digest(token), "cookie_digest": _digest(cookie_for(token))}
-    change.connection.execute(insert(tokens), msgspec.structs.asdict(known) | digests)
+    change.connection.execute(insert(tokens), msgspec.structs.asdict(known) | {"digest": digest(token)})
     change.log("token", known.id, f"{namespace or 'read-only'}, until {known.expires}")
     return Issued(token, known.id, namespace, known.expires)
 
 
 def list_tokens(registry: Registry) -> list[Token]:
     with registry.database.read() as connection:
-        return [Token(*row) for row in connection.execute(_KNOWN.order_by(tokens.c.created, tokens.c.id))]
+        return [Token(*row) for row in connection.execute(KNOWN.order_by(tokens.c.created, tokens.c.id))]
 
 
 def revoke(registry: Registry, token_or_id: str) -> Token:
@@ -76,7 +70,7 @@ def revoke(registry: Registry, token_or_id: str) -> Token:
     token_id = whole[1] if (whole := _TOKEN.fullmatch(text)) else text
     with registry.change(OPERATOR) as change:
         change.connection.execute(update(tokens).where(tokens.c.id == token_id), {"revoked": True})
-        row = change.connection.execute(_KNOWN.where(tokens.c.id == token_id)).first()
+        row = change.connection.execute(KNOWN.where(tokens.c.id == token_id)).first()
         if row is None:
             raise NotFoundError(f"No token has the id {token_id[:14]!r}.", "List them with: mindpack-registry tokens")
         change.log("revoke-token", token_id)
@@ -86,30 +80,32 @@ def revoke(registry: Registry, token_or_id: str) -> Token:
 class Authenticator:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._remembered: dict[tuple[str, bool], tuple[float, Token]] = {}
+        self._remembered: dict[str, tuple[float, Token]] = {}
 
-    def check(self, secret: str, *, cookie: bool = False, fresh: bool = False) -> Token:
+    def check(self, secret: str, *, fresh: bool = False) -> Token:
         """The live token that the secret stands for. Unless `fresh`, an answer from the last second will do."""
-        until, token = self._remembered.get((secret, cookie), (0.0, None))
+        until, token = self._remembered.get(secret, (0.0, None))
         if token is None or fresh or until < time.monotonic():
-            token = self._look_up(secret, cookie)
+            token = self._look_up(secret)
             if len(self._remembered) > _MOST_REMEMBERED:
                 self._remembered.clear()
-            self._remembered[secret, cookie] = time.monotonic() + limits.TOKEN_CACHE_SECONDS, token
+            self._remembered[secret] = time.monotonic() + limits.TOKEN_CACHE_SECONDS, token
         return token
 
-    def _look_up(self, secret: str, cookie: bool) -> Token:
-        column = tokens.c.cookie_digest if cookie else tokens.c.digest
+    def _look_up(self, secret: str) -> Token:
         with self._registry.database.read() as connection:
-            row = connection.execute(_KNOWN.where(column == _digest(secret))).first()
+            row = connection.execute(KNOWN.where(tokens.c.digest == digest(secret))).first()
         if row is None:
             raise AuthenticationError("This registry does not know that token.", _NEW_TOKEN_HINT)
-        token = Token(*row)
-        if token.revoked:
-            raise AuthenticationError(f"The token {token.id} was revoked.", _NEW_TOKEN_HINT)
-        if token.expires <= timestamp(self._registry.clock()):
-            raise AuthenticationError(f"The token {token.id} expired on {token.expires[:10]}.", _NEW_TOKEN_HINT)
-        return token
+        return check_live(Token(*row), timestamp(self._registry.clock()))
+
+
+def check_live(token: Token, now: str) -> Token:
+    if token.revoked:
+        raise AuthenticationError(f"The token {token.id} was revoked.", _NEW_TOKEN_HINT)
+    if token.expires <= now:
+        raise AuthenticationError(f"The token {token.id} expired on {token.expires[:10]}.", _NEW_TOKEN_HINT)
+    return token
 
 
 def token_needed() -> AuthenticationError:

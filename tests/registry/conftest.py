@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -83,3 +84,30 @@ def operator(tmp_path):
         return result
 
     return run
+
+
+_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_LOOPBACK = ("http://127.0.0.1:", "https://127.0.0.1:")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    needed(shutil.which("chromium"), "chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OFFLINE)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a page fails, breaks its content security policy, asks another host, or leaves a prefix."""
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], ignore_https_errors=True)
+    page, faults = context.new_page(), []
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(_LOOPBACK) or faults.append(request.url))
+    page.on("response", lambda response: response.status in (410, 500) and faults.append(response.url))
+    page.on("pageerror", lambda error: faults.append(error))
+    yield page
+    context.close()
+    assert faults == []

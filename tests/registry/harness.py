@@ -10,8 +10,10 @@ with static_files(folder) as url: ...               # a plain file server, for m
 """
 
 import functools
+import http.client
 import http.server
 import io
+import ipaddress
 import json
 import os
 import ssl
@@ -19,25 +21,32 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
 import msgspec
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from tuf.api.metadata import Metadata
 from tuf.ngclient import Updater
 from werkzeug.serving import WSGIRequestHandler, make_server
 
+from mindpack.keyring.releases import grant_purpose
 from mindpack.pack import codec
 from mindpack.pack.manifest import About
 from mindpack.pack.sealing import seal
-from mindpack.records.kinds import KINDS
+from mindpack.records.kinds import KINDS, RULE
+from mindpack.records.model import Rule
 from mindpack.records.reading import read_record
 from mindpack.remote import protocol
+from mindpack.signing import envelope
 from mindpack.signing.keys import SigningKey
-from mindpack_registry import publishing, tokens, upkeep
+from mindpack.source.reader import files_of, read_folder
+from mindpack_registry import publishing, tokens, upkeep, vault
 from mindpack_registry.registry import OPERATOR, Registry
 from mindpack_registry.settings import Policy
 from mindpack_registry.web.app import create_app
@@ -54,6 +63,12 @@ def sealed(name="acme/rules", version="1.0", key=PUBLISHER, about=None, **record
     knowledge = {kind: [read_record(kind, data, "test") for data in records.get(kind.plural, [])] for kind in KINDS}
     time = datetime(2027, 1, 1, tzinfo=UTC)
     return seal(About(name, version, **(about or {})), codec.to_columns(knowledge), key, time)[1]
+
+
+def from_files(name, version, folder, key=PUBLISHER, **about):
+    """The bytes of the pack that a source folder makes, unscreened."""
+    knowledge = read_folder(folder, files_of(folder)).knowledge
+    return seal(About(name, version, **about), codec.to_columns(knowledge), key, datetime.now(UTC))[1]
 
 
 def needed(found, what):
@@ -135,6 +150,13 @@ class Server:
         data = pack if isinstance(pack, bytes) else Path(pack).read_bytes()
         return publishing.publish(self.registry, OPERATOR, io.BytesIO(data))
 
+    def publish_licensed(self, name, version, **about):
+        key, tables = os.urandom(32), codec.to_columns({RULE: [Rule("G001", "Paid advice")]})
+        manifest, data = seal(About(name, version, **about), tables, PUBLISHER, self.clock(), key)
+        with self.registry.change(OPERATOR) as change:
+            wrapped = envelope.wrap(key, vault.receiver_of(change), grant_purpose(manifest.payload.sha256))
+        return publishing.publish(self.registry, OPERATOR, io.BytesIO(data), wrapped_key=wrapped)
+
 
 class _Quiet(WSGIRequestHandler):
     def log(self, *_):
@@ -208,6 +230,59 @@ def _wait_for(server):
         except httpx.TransportError:
             assert server.process.poll() is None and time.monotonic() < deadline, "the server did not come up"
             time.sleep(0.05)
+
+
+def self_signed(folder):
+    """The files of a certificate for 127.0.0.1, and of its key."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
+    now = datetime.now(UTC)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    pem = serialization.Encoding.PEM
+    (folder / "cert.pem").write_bytes(builder.add_extension(names, False).sign(key, hashes.SHA256()).public_bytes(pem))
+    (folder / "key.pem").write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption())
+    )
+    return folder / "cert.pem", folder / "key.pem"
+
+
+class _Proxy(http.server.BaseHTTPRequestHandler):
+    def forward(self):
+        prefix, upstream = self.server.prefix, self.server.upstream
+        if not self.path.startswith(f"{prefix}/"):
+            self.send_error(410, "outside the prefix")
+            return
+        told = {"X-Forwarded-Prefix": prefix, "X-Forwarded-Host": self.headers["Host"], "X-Forwarded-Proto": "https"}
+        headers = {name: value for name, value in self.headers.items() if name.lower() != "host"} | told
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        with closing(http.client.HTTPConnection(upstream.removeprefix("http://"))) as connection:
+            connection.request(self.command, self.path.removeprefix(prefix), body, headers)
+            answer = connection.getresponse()
+            self.send_response_only(answer.status)
+            for name, value in answer.getheaders():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(answer.read())
+
+    do_GET = do_POST = forward
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def proxy(upstream, prefix, certificate, key):
+    """Ends TLS, and serves `upstream` below the prefix and nowhere else."""
+    httpd = http.server.ThreadingHTTPServer(("127.0.0.1", 0), _Proxy)
+    httpd.prefix, httpd.upstream = prefix, upstream
+    # A browser opens connections that it never uses, and drops them.
+    httpd.handle_error = lambda *_: None
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    httpd.socket = tls.wrap_socket(httpd.socket, server_side=True, do_handshake_on_connect=False)
+    with _in_thread(httpd) as url:
+        yield url.replace("http:", "https:") + prefix
 
 
 def static_files(folder):

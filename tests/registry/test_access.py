@@ -1,12 +1,15 @@
 import os
 import re
 import shutil
+from contextlib import closing
 
 import pytest
+from alembic import command, config
 
 from mindpack.licensing import routes
 from mindpack.remote import protocol
-from mindpack_registry import limits
+from mindpack_registry import limits, tokens
+from mindpack_registry.registry import Registry
 from mindpack_registry.settings import Policy
 from mindpack_registry.web.app import create_app
 from tests.registry.harness import running, sealed
@@ -27,7 +30,7 @@ def test_a_private_registry_opens_only_its_health_and_its_sign_in_form(private):
     files = [protocol.file_path(digest), protocol.FIRST_ROOT_PATH, "/tuf/metadata/timestamp.json"]
     token = private.token()
     for path in files:
-        assert private.request("GET", path, token).headers["Cache-Control"].startswith(("private", "no-store"))
+        assert private.request("GET", path, token).headers["Cache-Control"] == "no-store"
     asked += [(method, path) for method in ("GET", "HEAD") for path in (*files, "/packs/acme/none", "/files/x", "/x")]
     answers = {(method, path): private.request(method, path) for method, path in asked}
     opened = {path for (_, path), response in answers.items() if response.status_code != 401}
@@ -69,6 +72,59 @@ def test_the_cookie_reads_but_is_no_token_and_ends_with_it(private, operator):
     assert private.http.get("/").status_code == 401
 
 
+def signed_in(server, token):
+    """The headers of a new browser that has signed in."""
+    cookie = server.http.post("/signin", data={"token": token}).headers["Set-Cookie"].partition(";")[0]
+    server.http.cookies.clear()
+    return {"Cookie": cookie}
+
+
+def test_signing_out_ends_one_browser_on_every_server(server):
+    token = server.token()
+    paths = ("/", protocol.SEARCH_PATH, protocol.file_path(server.publish(sealed()).sha256))
+    leaving, staying = signed_in(server, token), signed_in(server, token)
+    with running(server.data) as other:
+        assert {other.http.get(path, headers=leaving).status_code for path in paths} == {200}
+        server.http.post("/signout", headers=leaving)
+        assert {other.http.get(path, headers=leaving).status_code for path in paths} == {401}
+        assert {other.http.get(path, headers=staying).status_code for path in paths} == {200}
+
+
+def test_a_session_ends_with_age_or_when_its_token_has_too_many(server, monkeypatch):
+    monkeypatch.setattr(limits, "SESSIONS_A_TOKEN", 2)
+    token, browsers = server.token(), []
+    for _ in range(3):
+        browsers.append(signed_in(server, token))
+        server.clock.advance(days=10)
+    server.clock.advance(days=-1)
+    assert [server.http.get("/", headers=one).status_code for one in browsers] == [401, 200, 200]
+    server.clock.advance(days=12)
+    assert [server.http.get("/", headers=one).status_code for one in browsers] == [401, 401, 200]
+
+
+def test_neither_the_database_nor_a_backup_gives_a_session_away(private, operator, tmp_path):
+    browser = signed_in(private, private.token())
+    assert not any(browser["Cookie"][-64:].encode() in path.read_bytes() for path in private.data.glob("registry.db*"))
+    operator("backup", tmp_path / "copy")
+    with running(tmp_path / "copy") as restored:
+        assert [one.http.get("/", headers=browser).status_code for one in (private, restored)] == [200, 401]
+
+
+def test_a_token_from_before_sessions_still_signs_in(data):
+    secret = f"mpr_{'a' * 10}_{'b' * 64}"
+    data.mkdir(exist_ok=True)
+    with closing(Registry(data)) as registry, registry.database.write() as connection:
+        settings = config.Config()
+        settings.set_main_option("script_location", "mindpack_registry:migrations")
+        settings.attributes["connection"] = connection
+        command.upgrade(settings, "0002")
+        row = f"'{'a' * 10}', '{tokens.digest(secret)}', 'cookie', 'acme', 'CI', '2027', '2999', false"
+        connection.exec_driver_sql(f"INSERT INTO tokens VALUES ({row})")
+    with running(data) as server:
+        assert server.upload(sealed(), secret).status_code == 201
+        assert server.http.get("/packs/acme/rules", headers=signed_in(server, secret)).status_code == 200
+
+
 def test_signing_in_never_leads_to_another_site(private):
     token = private.token()
     for target in ("//example.com", "https://example.com", "/\\example.com", "/\t/example.com", "/a\r\nX: y"):
@@ -93,7 +149,7 @@ def test_forwarded_headers_count_only_behind_a_proxy(tmp_path, behind_proxy):
     headers = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "packs.example.com", "X-Forwarded-Prefix": "/r"}
     with running(tmp_path / "data", public=True, behind_proxy=behind_proxy) as server:
         page = server.http.get("/", headers=headers).text
-    assert ("registry add team https://packs.example.com/r " in page) == behind_proxy
+    assert ("<span>https://packs.example.com/r</span>" in page) == behind_proxy
     assert ('href="/r/static/style.css"' in page) == behind_proxy
 
 
@@ -110,6 +166,9 @@ def test_odd_paths_are_plain_refusals(server):
         "/packs/acme/rules?kind=x",
         "/packs/acme/rules/diff?from=9",
         "/packs/acme/rules/1.0/record?kind=rule&id=%00",
+        "/packs/acme/rules/1.0/document?path=%00",
+        "/packs/acme/rules/1.0/file?id=G001&path=../x",
+        "/packs/acme/rules/diff?part=0",
         "/api/v1/packs/a%00/b",
         "/static/%2e%2e/app.py",
     ]

@@ -1,37 +1,14 @@
 """The pages, in a real Chromium."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from mindpack.records.kinds import KINDS
 from mindpack.remote import protocol
-from tests.registry.harness import PUBLISHER, needed, running, sealed
+from tests.registry.harness import PUBLISHER, running, sealed
 from tests.support import rule, warning
-
-_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    needed(shutil.which("chromium"), "chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OFFLINE)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test if a page breaks its content security policy, or asks another host for anything."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    page, faults = context.new_page(), []
-    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
-    page.on("pageerror", lambda error: faults.append(error))
-    yield page
-    context.close()
-    assert faults == []
 
 
 def markup(label):
@@ -46,6 +23,7 @@ def marked_up_records(edition):
         "severity": 5,
         "activation": "always",
         "files": [],
+        "triggers": [{"on": "edit", "paths": markup("glob"), "match": "</text><u id=x>", "fires": markup("fires")}],
         "steps": [step],
         "transitions": [move | {"when": markup("anywhere")}],
     }
@@ -61,7 +39,9 @@ def marked_up_records(edition):
 
 
 def test_markup_in_every_field_is_shown_as_text(local, page):
-    about = {name: markup(name) for name in ("description", "label", "license")} | {"credits": (markup("credit"),)}
+    about = {name: markup(name) for name in ("description", "label", "license", "source", "readme")} | {
+        "credits": (markup("credit"),)
+    }
     local.publish(sealed(version="0.1"))
     for version, edition in (("1.0", ""), ("2.0", " anew")):
         local.publish(sealed(version=version, about=about, **marked_up_records(edition)))
@@ -75,28 +55,35 @@ def test_markup_in_every_field_is_shown_as_text(local, page):
         "severity",
         "steps",
         "transitions",
+        "triggers",
     }
     in_steps = {"step", "when", "anywhere", "action", "common_mistakes"}
+    apart = {"search_terms", "write_up"}
     expected = {
         "/": {"description"},
         f"/?q={markup('query')}": {"query"},
-        "/packs/acme/rules/1.0": fields | in_steps | {"label", "license", "credit", "yank"},
+        "/packs/acme/rules/1.0/records": fields - apart | in_steps | {"label", "license", "credit", "yank", "source"},
+        "/packs/acme/rules/2.0": {"readme"},
+        "/packs/acme/rules/2.0?view=source": {"readme"},
+        f"/packs/acme/rules/2.0/record?kind=warning&id={markup('warning_id')}": apart | {"glob", "fires"},
         "/packs/acme/rules/versions": {"yank", "revoke"},
-        "/packs/acme/rules/diff": fields,
-        "/packs/acme/rules/diff?from=2.0&to=0.1": fields | in_steps,
+        "/packs/acme/rules/diff?from=1.0": fields - {kind.id_field for kind in KINDS},
+        "/packs/acme/rules/diff?from=2.0&to=0.1": fields - {kind.id_field for kind in KINDS} | in_steps,
         f"/packs/acme/rules?filter={markup('filter')}": set(),
+        f"/packs/acme/rules?tag={markup('tag')}": {"tag"},
         f"/packs/acme/rules/diff?to={markup('version')}": set(),
     }
     for path, labels in expected.items():
         response = page.goto(local.url + path)
         assert "default-src 'none'" in response.headers["content-security-policy"]
+        page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
         text = page.locator("body").inner_text()
         assert [label for label in labels if markup(label) not in text] == [], path
         assert page.locator("u, #x").count() == 0, path
     page.goto(f"{local.url}/packs/acme/rules?kind=procedures")
-    page.locator("a.id").click()
-    expect(page.locator("svg .start .name")).to_have_text(markup("step"))
-    assert page.locator("svg polyline").count() == 3
+    page.locator("article h3 a").click()
+    expect(page.locator(".wide .start .name")).to_have_text(markup("step"))
+    assert page.locator(".wide polyline").count() == 3
     assert page.locator("u, #x").count() == 0
 
 
@@ -118,10 +105,12 @@ def test_signing_in_searching_filtering_paging_comparing_and_copying(tmp_path, p
         expect(page.locator("aside")).to_contain_text(PUBLISHER.public.fingerprint)
         page.locator(".heading").get_by_role("button", name="Copy").click()
         expect(page.get_by_role("button", name="Copied")).to_be_visible()
-        assert page.evaluate("navigator.clipboard.readText()") == "mindpack install acme/rules"
+        assert "mindpack install acme/rules --registry" in page.evaluate("navigator.clipboard.readText()")
 
+        expect(page.locator("article h3")).to_have_text(["Webhooks repeat"])
+        page.get_by_role("link", name="Show all").click()
         expect(page.locator("article")).to_have_count(25)
-        page.get_by_role("link", name="Next").click()
+        page.get_by_role("link", name="Next").first.click()
         expect(page.locator("article")).to_have_count(6)
         page.get_by_label("Filter records").fill("FIVE retry")
         page.keyboard.press("Enter")
@@ -129,8 +118,10 @@ def test_signing_in_searching_filtering_paging_comparing_and_copying(tmp_path, p
 
         page.get_by_role("link", name=re.compile("^Versions")).click()
         page.locator(".versions").get_by_role("link", name="Changes").click()
-        expect(page.locator("article .badge")).to_have_text(["changed rule", "removed rule", "added warning"])
-        expect(page.locator("mark")).to_have_text(["three", "five"])
+        expect(page.locator("article .badge")).to_have_text(
+            ["changed pack", "changed rule", "removed rule", "added warning"]
+        )
+        expect(page.locator("article", has_text="Retry").locator("mark")).to_have_text(["three", "five"])
 
         page.get_by_role("button", name="Sign out").click()
         expect(page.locator("h1")).to_have_text("Sign in")
@@ -166,3 +157,11 @@ def test_a_page_stays_small_however_large_the_pack(local):
     assert "Page 1 of 400" in listing and "Show the whole record" in listing
     assert "10,000 changed" in diff and "<mark>after</mark>" in diff
     assert "word after" in local.http.get("/packs/acme/rules/2.0/record?kind=rule&id=G00001").text
+
+
+@pytest.mark.parametrize("readme", ["| a |\n|---|\n| b | unseen |\n", ">" * 30 + " unseen\n"])
+def test_words_that_rendering_drops_are_named(local, readme):
+    local.publish(sealed(about={"readme": readme}))
+    local.publish(sealed("acme/plain", about={"readme": "# Title\n\nA [link](#title) &amp; `code`.\n"}))
+    assert "only in the source: unseen" in local.http.get("/packs/acme/rules").text
+    assert "only in the source" not in local.http.get("/packs/acme/plain").text

@@ -1,7 +1,6 @@
 """Real `mindpack-registry serve` processes, on granian."""
 
 import hashlib
-import ipaddress
 import itertools
 import random
 import shutil
@@ -10,16 +9,12 @@ import ssl
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
 
 import httpx
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from mindpack.remote import protocol
 from mindpack_registry import copies, limits
-from tests.registry.harness import Reader, process, sealed
+from tests.registry.harness import Reader, process, sealed, self_signed
 from tests.support import rule
 
 
@@ -83,22 +78,8 @@ def test_killing_a_server_during_publishes_leaves_a_consistent_registry(data, tm
         assert server.upload(sealed(version="9"), token).status_code == 201
 
 
-def _certificate(folder):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
-    now = datetime.now(UTC)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    pem = serialization.Encoding.PEM
-    (folder / "cert.pem").write_bytes(builder.add_extension(names, False).sign(key, hashes.SHA256()).public_bytes(pem))
-    (folder / "key.pem").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption())
-    )
-    return folder / "cert.pem", folder / "key.pem"
-
-
 def test_a_first_start_serves_tls_and_large_packs_with_two_workers(tmp_path):
-    certificate, key = _certificate(tmp_path)
+    certificate, key = self_signed(tmp_path)
     flags = ["--tls-cert", certificate, "--tls-key", key, "--workers", 2, "--max-upload", 2]
     rng = random.Random(0)
     words = [" ".join("".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(7000)) for _ in range(40)]

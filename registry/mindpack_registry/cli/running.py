@@ -15,7 +15,7 @@ from mindpack.terminal.output import say, show, table
 from mindpack.text.display import count
 from mindpack_registry import copies, limits, serving, upkeep
 from mindpack_registry.cli.options import DEFAULT_DATA, FILE, FOLDER, data_option, opened
-from mindpack_registry.registry import Registry
+from mindpack_registry.registry import Registry, alias_of
 from mindpack_registry.settings import Backends, Layout, Policy
 
 _MOST_MIB = pack_limits.PACK_BYTES // pack_limits.MIB
@@ -60,11 +60,12 @@ def _describe(started: Started) -> None:
     if started.created:
         say()
         say(("Next:", "bold"))
+        alias = alias_of(started.fingerprint)
         steps = [
             (f"mindpack-registry token NAMESPACE{data}", "a token to publish with"),
-            (f"mindpack registry add team {started.url or 'URL'} --root {started.fingerprint}", ""),
-            ("mindpack login team", "paste the token"),
-            ("mindpack publish FILE --registry team", ""),
+            (f"mindpack registry add {alias} {started.url or 'URL'} --root {started.fingerprint}", ""),
+            (f"mindpack login {alias}", "paste the token"),
+            (f"mindpack publish FILE --registry {alias}", ""),
         ]
         for step, why in steps if started.url else [(f"mindpack-registry serve{data}", ""), *steps]:
             say(f"  {step}", (f"  # {why}" if why else "", "dim"))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from threading import BoundedSemaphore
 
-from flask import Flask, Response, g, request
+from flask import Flask, Response, g, make_response, render_template, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -18,6 +18,7 @@ from mindpack_registry.registry import Registry
 from mindpack_registry.settings import Policy
 from mindpack_registry.web import pages, showing
 from mindpack_registry.web.api import api
+from mindpack_registry.web.compare import compare
 from mindpack_registry.web.downloads import Downloads
 from mindpack_registry.web.licensed import SIGNED, licensing
 from mindpack_registry.web.openapi import description
@@ -32,9 +33,10 @@ from mindpack_registry.web.service import (
     status_of,
     with_advice,
 )
+from mindpack_registry.web.signin import asked_to_sign_in, signin
 
 #: The sign-in form, and the style sheet and icon that it needs. A licensee's routes check a signature instead.
-_OPEN = {"api.health", "pages.sign_in", "pages.sign_out", "static", *SIGNED}
+_OPEN = {"api.health", "signin.sign_in", "signin.sign_out", "static", *SIGNED}
 _UNCOUNTED = {"api.health", "static"}
 _HEADERS = {
     "Content-Security-Policy": (
@@ -55,8 +57,9 @@ def create_app(registry: Registry, policy: Policy) -> Flask:
         MAX_FORM_PARTS=16,
         SEND_FILE_MAX_AGE_DEFAULT=600,
     )
+    app.url_map.strict_slashes = False
     app.extensions["mindpack"] = shared = Service(registry, policy)
-    for blueprint in (api, licensing, description, pages.pages):
+    for blueprint in (api, licensing, description, pages.pages, compare, signin):
         app.register_blueprint(blueprint)
     showing.configure(app.jinja_env)
     app.before_request(_admit)
@@ -105,6 +108,12 @@ def _wants_json() -> bool:
     return request.path.startswith(("/api/", "/metrics", protocol.HEALTH_PATH))
 
 
+def _error_page(problem: protocol.Refusal, status: int) -> Response:
+    if status == 401:
+        return asked_to_sign_in(problem)
+    return make_response(render_template("error.html", problem=problem, status=status), status)
+
+
 def _refuse(error: MindpackError) -> Response:
     if g.token and request.method not in SAFE_METHODS and status_of(error) < 429:
         with suppress(MindpackError), service().registry.change(actor()) as change:
@@ -113,10 +122,10 @@ def _refuse(error: MindpackError) -> Response:
             change.log("refused", inert(brief(f"{request.method} {request.path}", 200)), inert(why))
     if _wants_json():
         return error_response(error)
-    return with_advice(pages.error_page(problem_of(error), status_of(error)), error)
+    return with_advice(_error_page(problem_of(error), status_of(error)), error)
 
 
 def _refuse_http(error: HTTPException) -> Response:
     status = error.code or 500
     problem = protocol.Refusal(_HTTP_CODES.get(status, "bad-input"), error.description or error.name)
-    return json_response(protocol.ErrorBody(problem), status) if _wants_json() else pages.error_page(problem, status)
+    return json_response(protocol.ErrorBody(problem), status) if _wants_json() else _error_page(problem, status)

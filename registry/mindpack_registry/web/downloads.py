@@ -47,7 +47,7 @@ class Downloads:
     def __init__(self, service: Service, rest: Wsgi) -> None:
         self._service, self._registry, self._rest = service, service.registry, rest
         self._cache: Cache[bytes] = Cache(limits.DOWNLOAD_CACHE_BYTES)
-        self._lasting = f"{'public' if service.policy.public else 'private'}, max-age=31536000, immutable"
+        self._lasting = "public, max-age=31536000, immutable" if service.policy.public else "no-store"
         self._reading_timestamp = threading.Lock()
         #: When the last read of the timestamp began, and what it found.
         self._last_timestamp = float("-inf"), b""

@@ -1,66 +1,42 @@
-"""The pages: search, a pack's records, its versions, the difference between two, and signing in."""
+"""The pages: search, and a pack's readme, records, files and versions."""
 
-import re
+import posixpath
 from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import unquote, urlencode
 
-from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
+from flask import Blueprint, g, render_template, request
+from markupsafe import Markup
 from msgspec import Struct
-from werkzeug.wrappers import Response as AnyResponse
 
-from mindpack import names
-from mindpack.errors import NotFoundError, UsageError
-from mindpack.pack.manifest import Manifest
-from mindpack.records.kinds import kind_named, kinds_named
-from mindpack.remote.protocol import AuthenticationError, ForbiddenError, Refusal
-from mindpack_registry import catalog, search, tokens
-from mindpack_registry.catalog import Stored
-from mindpack_registry.contents import page_of
-from mindpack_registry.web import showing
-from mindpack_registry.web.api import number
+from mindpack.errors import NotFoundError
+from mindpack.records.kinds import KINDS, PROCEDURE, kind_named, kind_of, kinds_named
+from mindpack.records.model import SKILL_FILE, Procedure, Record, Warning
+from mindpack_registry import catalog, limits, search
+from mindpack_registry.contents import page_of, source_of
+from mindpack_registry.registry import alias_of
+from mindpack_registry.web import markdown, showing
 from mindpack_registry.web.service import service
+from mindpack_registry.web.viewed import Viewed, pack_url, page_number, viewed
 
-_RESULTS, _VERSIONS = 20, 50
-_COOKIE_SECONDS = 30 * 24 * 3600
-_LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
+_RESULTS, _ROWS = 20, 50
+#: So many of a search's first packs show so many of their best records.
+_PREVIEWED, _PREVIEWS = 3, 3
+_RELEASE = "/packs/<namespace>/<name>/<version>"
 
 pages = Blueprint("pages", __name__)
 
 
-class Viewed(Struct, frozen=True):
-    """A pack, seen at one of its releases."""
+class Text(Struct, frozen=True):
+    """A file's text as a page shows it: rendered, or a page of its source."""
 
-    name: str
-    release: Stored
-    manifest: Manifest
-    #: Lowest first.
-    releases: list[Stored]
-    latest: Stored | None
-
-    @property
-    def previous(self) -> Stored | None:
-        place = self.releases.index(self.release)
-        return self.releases[place - 1] if place else None
-
-    def url(self, view: str, **values: Any) -> str:
-        namespace, _, name = self.name.partition("/")
-        return url_for(f"pages.{view}", namespace=namespace, name=name, **values)
-
-
-def _shown(namespace: str, name: str, version: str | None = None) -> Viewed:
-    with service().registry.database.read() as connection:
-        try:
-            name = names.check_name(f"{namespace}/{name}")
-            releases = catalog.releases_of(connection, name)
-            latest = catalog.latest(releases)
-            normal = catalog.normal_version(version) if version else (latest or releases[-1]).normal
-        except UsageError as error:
-            raise NotFoundError(error.message, error.hint) from None
-        release = next((release for release in releases if release.normal == normal), None)
-        if release is None:
-            raise catalog.no_release(name, version or "")
-        return Viewed(name, release, catalog.manifest_of(connection, release), releases, latest)
+    html: Markup | None
+    #: Whether there is a rendered form to turn to.
+    is_markdown: bool
+    source: str = ""
+    number: int = 1
+    pages: int = 1
 
 
 @pages.app_context_processor
@@ -70,130 +46,165 @@ def _for_all_templates() -> dict[str, Any]:
         values = {key: value for key, value in (request.args.to_dict() | changes).items() if value}
         return f"?{urlencode(values)}"
 
+    def required_by(name: str) -> list[str]:
+        with shared.registry.database.read() as connection:
+            return catalog.required_by(connection, name, _ROWS)
+
     shared = service()
     may_read = shared.policy.public or g.get("token") is not None
+    fingerprint = shared.registry.fingerprint if may_read else ""
     return {
         "here": here,
+        "pack_url": pack_url,
+        "required_by": required_by,
         "may_read": may_read,
         "signed_in": g.get("token") is not None,
         "base_url": request.url_root.rstrip("/"),
-        "root_fingerprint": shared.registry.fingerprint if may_read else "",
+        "root_fingerprint": fingerprint,
+        "alias": alias_of(fingerprint),
+        "query": request.args.get("q", "").strip(),
     }
-
-
-def _page_number() -> int:
-    return number("page", 1, 1, 100_000)
 
 
 @pages.get("/")
 def home() -> str:
-    query, page = request.args.get("q", "").strip(), _page_number()
+    query, page = request.args.get("q", "").strip(), page_number()
     with service().registry.database.read() as connection:
         found = search.search(connection, query, _RESULTS, (page - 1) * _RESULTS)
-    return render_template("home.html", query=query, found=found, page=page)
+        hits, named = found.results, search.exact_name(query)
+        if page == 1 and named and (withdrawn := catalog.withdrawn_hit(connection, named)):
+            hits = [withdrawn, *hits]
+        is_near = page == 1 and not hits
+        hits = search.nearest(connection, query, _RESULTS) if is_near else hits
+        listed = [(hit, catalog.get_release(connection, hit.name, hit.version)) for hit in hits]
+    previews = _previews([hit.name for hit in hits[:_PREVIEWED]], query) if query and not named else {}
+    return render_template("home.html", listed=listed, previews=previews, is_near=is_near, page=page, more=found.more)
+
+
+def _previews(found: Sequence[str], query: str) -> dict[str, list[tuple[str, Record]]]:
+    """The best records of each pack, with their addresses. A search must not empty the cache of opened packs."""
+    previews, room = {}, limits.PAGE_CACHE_BYTES // 2
+    for name in found:
+        pack = viewed(*name.split("/"))
+        if not pack.manifest.licensed and pack.manifest.payload.unpacked_size <= room:
+            room -= pack.manifest.payload.unpacked_size
+            previews[name] = [
+                (pack.link(record, q=query), record) for record in pack.contents.matching(query)[:_PREVIEWS]
+            ]
+    return previews
 
 
 @pages.get("/packs/<namespace>/<name>")
-@pages.get("/packs/<namespace>/<name>/<version>")
-def records(namespace: str, name: str, version: str | None = None) -> str:
-    pack = _shown(namespace, name, version)
+@pages.get(_RELEASE)
+def front(namespace: str, name: str, version: str | None = None) -> str:
+    """The records that a search's `q` finds, else the readme, else all the records."""
+    pack, query = viewed(namespace, name, version), request.args.get("q", "").strip()
+    if query and query.lower() not in pack.name and not pack.manifest.licensed and pack.contents.matching(query):
+        return _records(pack, query)
+    if pack.manifest.readme and request.args.keys().isdisjoint(("filter", "kind", "tag", "page")):
+        return render_template("readme.html", pack=pack, text=_text(pack.manifest.readme))
+    return _records(pack, request.args.get("filter", "").strip())
+
+
+@pages.get(f"{_RELEASE}/records")
+def records(namespace: str, name: str, version: str) -> str:
+    return _records(viewed(namespace, name, version), request.args.get("filter", "").strip())
+
+
+def _records(pack: Viewed, text: str) -> str:
     if pack.manifest.licensed:
         return render_template("licensed.html", pack=pack)
-    text, kinds = request.args.get("filter", "").strip(), kinds_named(request.args.get("kind"))
-    matching = service().contents.matching(pack.release, text)
-    page = page_of([record for kind in kinds for record in matching.get(kind, ())], _page_number())
+    tag, kinds = request.args.get("tag", ""), kinds_named(request.args.get("kind"))
+    matching = pack.contents.matching(text, tag)
+    types, totals = tuple(kind.type for kind in kinds), Counter(map(kind_of, matching))
+    page = page_of([record for record in matching if isinstance(record, types)], page_number())
     return render_template(
         "records.html",
         pack=pack,
-        text=text,
-        kind=kinds[0].plural if len(kinds) == 1 else "",
-        matches={kind.plural: len(found) for kind, found in matching.items()},
+        chosen={"filter": text, "tag": tag, "kind": kinds[0].plural if len(kinds) == 1 else ""},
+        matches={kind.plural: totals[kind] for kind in KINDS},
         page=page,
-        cards=[showing.card(record, showing.IN_LIST) for record in page.items],
+        cards=[showing.card(record, alone=False) for record in page.items],
     )
 
 
-@pages.get("/packs/<namespace>/<name>/<version>/record")
+@pages.get(f"{_RELEASE}/record")
 def record(namespace: str, name: str, version: str) -> str:
-    pack = _shown(namespace, name, version)
+    pack = viewed(namespace, name, version)
     if pack.manifest.licensed:
         return render_template("licensed.html", pack=pack)
-    found = service().contents.record(
-        pack.release, kind_named(request.args.get("kind", "")), request.args.get("id", "")
-    )
-    return render_template("record.html", pack=pack, card=showing.card(found, showing.ALONE))
+    found = pack.contents.record(kind_named(request.args.get("kind", "")), request.args.get("id", ""))
+    text, listed = None, []
+    if isinstance(found, Procedure) and found.files:
+        text, listed = _text(found.instructions, _in_skill(pack, found, SKILL_FILE)), showing.files_of(found)
+    elif isinstance(found, Warning) and found.write_up:
+        text = _text(found.write_up)
+    return render_template("record.html", pack=pack, card=showing.card(found, alone=True), text=text, files=listed)
+
+
+@pages.get(f"{_RELEASE}/files")
+def files(namespace: str, name: str, version: str) -> str:
+    pack = viewed(namespace, name, version)
+    if pack.manifest.licensed:
+        return render_template("licensed.html", pack=pack)
+    rows = [*pack.contents.documents.items(), *((None, [skill]) for skill in pack.contents.skills)]
+    return render_template("files.html", pack=pack, page=page_of(rows, page_number(), _ROWS))
+
+
+@pages.get(f"{_RELEASE}/document")
+def document(namespace: str, name: str, version: str) -> str:
+    pack, path = viewed(namespace, name, version), request.args.get("path", "")
+    if pack.manifest.licensed:
+        return render_template("licensed.html", pack=pack)
+    rules = pack.contents.document(path)
+    return render_template("document.html", pack=pack, path=path, rules=rules, text=_text(source_of(rules)))
+
+
+@pages.get(f"{_RELEASE}/file")
+def file(namespace: str, name: str, version: str) -> str:
+    pack, path = viewed(namespace, name, version), request.args.get("path", "")
+    if pack.manifest.licensed:
+        return render_template("licensed.html", pack=pack)
+    skill = pack.contents.record(PROCEDURE, request.args.get("id", ""))
+    assert isinstance(skill, Procedure)
+    found = next((one for one in skill.files if one.path == path), None)
+    if found is None:
+        raise NotFoundError(f"That skill of {pack.release.label} has no such file.")
+    text, role = None, showing.powers(skill).roles.get(path, "")
+    if found.text is not None:
+        is_markdown = path.lower().endswith(".md") and not role
+        text = _text(found.text, _in_skill(pack, skill, path), is_markdown=is_markdown)
+    return render_template("file.html", pack=pack, skill=skill, file=found, role=role, text=text)
+
+
+@pages.get(f"{_RELEASE}/overrides")
+def overrides(namespace: str, name: str, version: str) -> str:
+    pack = viewed(namespace, name, version)
+    rows = list(zip(pack.manifest.about.overriding, pack.manifest.overrides, strict=True))
+    return render_template("overrides.html", pack=pack, page=page_of(rows, page_number()))
 
 
 @pages.get("/packs/<namespace>/<name>/versions")
 def versions(namespace: str, name: str) -> str:
-    pack = _shown(namespace, name)
+    pack = viewed(namespace, name)
     with_previous = list(zip(pack.releases, [None, *pack.releases], strict=False))
-    return render_template("versions.html", pack=pack, page=page_of(with_previous[::-1], _page_number(), _VERSIONS))
+    return render_template("versions.html", pack=pack, page=page_of(with_previous[::-1], page_number(), _ROWS))
 
 
-@pages.get("/packs/<namespace>/<name>/diff")
-def diff(namespace: str, name: str) -> str:
-    pack = _shown(namespace, name, request.args.get("to"))
-    earlier = request.args.get("from") or (pack.previous or pack.release).version
-    old = _shown(namespace, name, earlier).release
-    if old.payload or pack.release.payload:
-        return render_template("licensed.html", pack=pack)
-    differences = service().contents.differences(old, pack.release)
-    page = page_of(differences, _page_number())
-    return render_template(
-        "diff.html",
-        pack=pack,
-        old=old,
-        totals=Counter(difference.change for difference in differences),
-        page=page,
-        changes=showing.compared(page.items),
-    )
+def _text(text: str, locate: Callable[[str], str] = lambda _: "", *, is_markdown: bool = True) -> Text:
+    is_markdown = is_markdown and len(text) <= markdown.MOST_CHARS
+    if is_markdown and request.args.get("view") != "source":
+        return Text(markdown.rendered(text, locate), is_markdown)
+    page = page_of(text, page_number(), markdown.MOST_CHARS)
+    return Text(None, is_markdown, str(page.items), page.number, page.pages)
 
 
-@pages.route("/signin", methods=["GET", "POST"])
-def sign_in() -> AnyResponse:
-    wanted = request.form.get("next", "")
-    target = wanted if _LOCAL_PATH.fullmatch(wanted) else url_for(".home")
-    if request.method != "POST":
-        return _sign_in_form(target, "", 200)
-    _check_own_form()
-    token = request.form.get("token", "").strip()
-    try:
-        service().authenticator.check(token, fresh=True)
-    except AuthenticationError as error:
-        return _sign_in_form(target, error.message, 401)
-    response = redirect(target, 303)
-    response.set_cookie(
-        service().cookie,
-        tokens.cookie_for(token),
-        max_age=_COOKIE_SECONDS,
-        httponly=True,
-        samesite="Lax",
-        secure=request.is_secure,
-    )
-    return response
+def _in_skill(pack: Viewed, skill: Procedure, path: str) -> Callable[[str], str]:
+    """Finds the page of the file that a link in this one names."""
+    paths = {file.path for file in skill.files}
 
+    def locate(address: str) -> str:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(address.partition("#")[0])))
+        return pack.at("file", id=skill.id, path=target) if target in paths else ""
 
-@pages.post("/signout")
-def sign_out() -> AnyResponse:
-    _check_own_form()
-    response = redirect(url_for(".home"), 303)
-    response.delete_cookie(service().cookie)
-    return response
-
-
-def _check_own_form() -> None:
-    if request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none"):
-        raise ForbiddenError("That form was sent from another site.", "Open the registry, and try again there.")
-
-
-def _sign_in_form(target: str, refusal: str, status: int) -> Response:
-    return make_response(render_template("signin.html", target=target, refusal=refusal), status)
-
-
-def error_page(problem: Refusal, status: int) -> Response:
-    if status == 401:
-        query = f"?{quote(request.query_string, safe='%=&+')}" if request.query_string else ""
-        refusal = problem.message if service().cookie in request.cookies else ""
-        return _sign_in_form(quote(request.script_root + request.path) + query, refusal, status)
-    return make_response(render_template("error.html", problem=problem, status=status), status)
+    return locate

@@ -12,7 +12,9 @@ from werkzeug.http import parse_cookie
 
 from mindpack.errors import MindpackError
 from mindpack.remote.protocol import AuthenticationError, BusyError, ErrorBody, Refusal
-from mindpack_registry import tokens
+from mindpack_registry import limits, sessions, tokens
+from mindpack_registry.cache import Cache
+from mindpack_registry.changes import Change
 from mindpack_registry.contents import Contents
 from mindpack_registry.hosted import HostedQuery
 from mindpack_registry.registry import Actor, Registry
@@ -47,6 +49,7 @@ class Service:
         self.registry, self.policy = registry, policy
         self.authenticator = tokens.Authenticator(registry)
         self.contents = Contents(registry)
+        self.changes: Cache[list[Change]] = Cache(limits.CACHED_CHANGES)
         self.hosted = HostedQuery(registry)
         self.metrics = Metrics(registry)
         self.reads, self.writes = Throttle(policy.reads_a_minute), Throttle(policy.writes_a_minute)
@@ -62,7 +65,7 @@ class Service:
         if scheme.lower() == "bearer":
             return self.authenticator.check(secret.strip(), fresh=not reading)
         if reading and (cookie := parse_cookie(environ).get(self.cookie)):
-            return self.authenticator.check(cookie, cookie=True)
+            return sessions.check(self.registry, cookie)
         raise tokens.token_needed()
 
 

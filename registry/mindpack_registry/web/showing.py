@@ -1,63 +1,63 @@
-"""Records and differences, cut to a size that a page can carry. Templates escape every value, so all of it is text."""
+"""Records and files, cut to a size that a page can carry. Templates escape every value, so all of it is text."""
 
-import os
 import shlex
-import time
-from collections.abc import Iterable
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
-from mindpack.pack.diff import Difference, Marked, mark_words
 from mindpack.procedures import drawing
 from mindpack.records.graph import Graph
-from mindpack.records.kinds import kind_named, kind_of
-from mindpack.records.model import Procedure, Record
+from mindpack.records.kinds import kind_of
+from mindpack.records.model import SKILL_FILE, File, Procedure, Record
+from mindpack.records.skills import runnable
 from mindpack.records.text import field_text
 from mindpack.signing.keys import PublicKey
 from mindpack.text.display import count, counts, inert
+from mindpack_registry.changes import TITLE_CHARS, label_of
+from mindpack_registry.contents import TAG_FIELDS, tags_of
+from mindpack_registry.web import markdown
 
 #: Characters of one field: in a list of records, and on a record's own page.
-IN_LIST, ALONE = 2000, 200_000
-
-_CHIPS = ("domain_tags", "task_types", "task_type", "languages", "frameworks", "cwe")
-_MOST_CHIPS = 24
-_TITLE_CHARS = 300
-#: These are loose words for the index, often thousands. Only a record's own page has them all.
-_SEARCH_TERMS_CHARS = 150
+_IN_LIST, _ALONE = 2000, 200_000
+_MOST_TAGS, _MOST_SOURCES = 24, 3
 _MOST_DRAWN = 150
-_MARKING_SECONDS = 1.0
-_CONTEXT_CHARS, _CHANGED_CHARS = 150, 1000
+#: These have a place of their own on a page.
+_NOT_FIELDS = {*TAG_FIELDS, "severity", "activation", "references", "search_terms", "write_up", "files", "triggers"}
+_APPLIES = {"always": "always on", "paths": "for some paths", "on-request": "on request", "manual": "only by hand"}
 
 
 class Card(Struct, frozen=True):
-    kind: str
-    id: str
+    record: Record
     title: str
-    severity: int | None
-    chips: list[str]
     fields: list[tuple[str, str]]
-    graph: drawing.Diagram | None
-    #: Whether some of the record was left out.
+    sources: tuple[str, ...]
+    tags: list[str]
+    #: One for a wide screen and one for a phone, or none.
+    graphs: dict[str, drawing.Diagram]
+    #: Whether some of it was left out.
     cut: bool
 
 
-class Compared(Struct, frozen=True):
-    change: str
-    kind: str
-    id: str
-    title: str
-    #: A label, the text before and the text after. A side that has none is empty.
-    fields: list[tuple[str, Marked, Marked]]
+class Powers(Struct, frozen=True):
+    """What in a skill can run."""
+
+    #: "script" or "binary", by path.
+    roles: dict[str, str]
+    grants: list[str]
+
+    def number(self, role: str) -> int:
+        return sum(one == role for one in self.roles.values())
 
 
 def configure(templates: Environment) -> None:
     templates.undefined = StrictUndefined
     templates.trim_blocks = templates.lstrip_blocks = True
     templates.finalize = _visible
-    templates.filters.update(count=count, counts=counts, size=_size, quoted=shlex.quote, fingerprint=_fingerprint)
+    templates.filters.update(count=count, counts=counts, size=_size, quoted=shlex.quote)
+    templates.filters.update(fingerprint=_fingerprint, linked=markdown.linked, clip=_clip)
+    templates.filters.update(what=what, record_title=title, applies=_applies, powers=powers)
 
 
 def _visible(value: Any) -> Any:
@@ -66,6 +66,8 @@ def _visible(value: Any) -> Any:
 
 
 def _size(size: int) -> str:
+    if size < 1000:
+        return count(size, "byte")
     return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
 
 
@@ -77,75 +79,54 @@ def _clip(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}…"
 
 
-def _label(field: str) -> str:
-    return "CWE" if field == "cwe" else field.replace("_", " ").capitalize()
+def _applies(record: Record) -> str:
+    return _APPLIES[record.effective_activation]
 
 
-def card(record: Record, most: int) -> Card:
-    kind = kind_of(record)
-    chips: list[str] = []
+def what(record: Record) -> str:
+    return "skill" if isinstance(record, Procedure) and record.files else kind_of(record).name
+
+
+def title(record: Record) -> str:
+    return _clip(record.headline or record.claim or record.id, TITLE_CHARS)
+
+
+def powers(skill: Procedure) -> Powers:
+    found = runnable(skill)
+    roles = {
+        line.partition("/")[2]: line.partition(" ")[0] for line in found if line.startswith(("script ", "binary "))
+    }
+    return Powers(roles, [line.partition(": ")[2] for line in found[len(roles) :]])
+
+
+def files_of(skill: Procedure) -> list[File]:
+    return sorted(skill.files, key=lambda file: (file.path != SKILL_FILE, "/" in file.path, file.path))
+
+
+def card(record: Record, *, alone: bool) -> Card:
+    most = _ALONE if alone else _IN_LIST
     fields, cut = [], False
-    for name in kind.content_fields[1:]:
+    for name in kind_of(record).content_fields[1:]:
         value = getattr(record, name)
-        if not value or name == "severity" or value == record.headline:
-            continue
-        if name in _CHIPS and most == IN_LIST:
-            chips += [value] if isinstance(value, str) else value[: _MOST_CHIPS + 1]
-        else:
+        if value and name not in _NOT_FIELDS and value not in (title(record), (getattr(record, "description", None),)):
             text = field_text(name, value[: most + 1])
-            room = _SEARCH_TERMS_CHARS if name == "search_terms" and most == IN_LIST else most
-            fields.append((_label(name), _clip(text, room)))
-            cut |= len(text) > room
-    title = record.headline or record.id
-    return Card(
-        kind.name,
-        record.id,
-        _clip(title, _TITLE_CHARS if most == IN_LIST else most),
-        getattr(record, "severity", None),
-        [_clip(chip, 60) for chip in dict.fromkeys(chips[:_MOST_CHIPS])],
-        fields,
-        _graph(record) if isinstance(record, Procedure) else None,
-        cut or len(chips) > _MOST_CHIPS,
-    )
+            fields.append((label_of(name), _clip(text, most)))
+            cut |= len(text) > most
+    tags = list(dict.fromkeys(tags_of(record)))
+    if alone:
+        return Card(record, record.headline or title(record), fields, record.references, tags, _graphs(record), cut)
+    sources = tuple(_clip(text, _IN_LIST) for text in record.references[:_MOST_SOURCES])
+    shown = [tag for tag in tags if len(tag) <= TITLE_CHARS][:_MOST_TAGS]
+    cut |= sources != record.references or shown != tags
+    return Card(record, title(record), fields, sources, shown, _graphs(record), cut)
 
 
-def _graph(procedure: Procedure) -> drawing.Diagram | None:
+def _graphs(record: Record) -> dict[str, drawing.Diagram]:
     """Only a procedure that branches is drawn, and only while a picture still helps."""
-    moves = len(procedure.transitions) + sum(len(step.transitions) for step in procedure.steps)
-    return drawing.layout(Graph(procedure)) if moves and moves + len(procedure.steps) <= _MOST_DRAWN else None
-
-
-def compared(differences: Iterable[Difference]) -> list[Compared]:
-    """Marking words is slow on very repetitive text, so a page that runs out of time shows the rest unmarked."""
-    deadline = time.monotonic() + _MARKING_SECONDS
-    return [_compared(difference, deadline) for difference in differences]
-
-
-def _compared(difference: Difference, deadline: float) -> Compared:
-    kind = kind_named(difference.kind)
-    changed = difference.change == "changed"
-    fields = []
-    for name in kind.content_fields[0 if changed else 1 :]:
-        before, after = (
-            field_text(name, side[name]) if name in side else "" for side in (difference.before, difference.after)
-        )
-        if before != after:
-            if name == "search_terms":
-                before, after = (_clip(text, _SEARCH_TERMS_CHARS) for text in (before, after))
-            sides = _marked(before, after, deadline) if changed else (_plain(before), _plain(after))
-            fields.append((_label(name), *sides))
-    return Compared(difference.change, kind.name, difference.id, _clip(difference.title, _TITLE_CHARS), fields)
-
-
-def _plain(text: str) -> Marked:
-    return [(_clip(text, IN_LIST), False)] if text else []
-
-
-def _marked(before: str, after: str, deadline: float) -> tuple[Marked, Marked]:
-    """A long text is shown from just before its first change."""
-    start = 0
-    if max(len(before), len(after)) > _CHANGED_CHARS:
-        shared = os.path.commonprefix([before, after])  # noqa: RUF071 (characters are what is meant)
-        start = max(0, len(shared) - _CONTEXT_CHARS)
-    one, other = (("…" if start else "") + _clip(text[start:], _CHANGED_CHARS) for text in (before, after))
-    return mark_words(one, other) if time.monotonic() < deadline else (_plain(one), _plain(other))
+    if not isinstance(record, Procedure):
+        return {}
+    moves = len(record.transitions) + sum(len(step.transitions) for step in record.steps)
+    if not moves or moves + len(record.steps) > _MOST_DRAWN:
+        return {}
+    graph = Graph(record)
+    return {"wide": drawing.layout(graph), "slim": drawing.layout(graph, drawing.NARROW)}
