@@ -1,5 +1,6 @@
 """Everything that `import mindpack` offers."""
 
+from mindpack.agents.connect import Connection, connect, disconnect, write_plugin
 from mindpack.editing.records import Created, Forgotten, Shown
 from mindpack.errors import (
     ConflictError,
@@ -66,7 +67,7 @@ from mindpack.packing.write import Written
 from mindpack.procedures.replay import Drawn, Replayed
 from mindpack.recall.results import Recalled
 from mindpack.records.graph import Problem
-from mindpack.records.model import Doubt, Origin, Procedure, Record, Rule, Step, Transition, Warning
+from mindpack.records.model import Doubt, Origin, Procedure, Record, Rule, Step, Transition, Trigger, Warning
 from mindpack.remote.publish import Affected, HandedOver, Publication, hand_over, publish, revoke, yank
 from mindpack.remote.registries import (
     AddedRegistry,
@@ -93,18 +94,18 @@ from mindpack.sync.run import Synced
 # fmt: off
 __all__ = [
     "Activated", "AddedRegistry", "Affected", "Approved", "Audit", "Capsule", "Checkpoint", "CommunityRelease",
-    "ConflictError", "Consolidated", "Contribution", "Coverage", "Created", "Diff", "Doubt", "Drawn", "Episode",
-    "Fact", "Finding", "Forgotten", "Granted", "HandedOver", "Heard", "Held", "Imported", "Ingested", "InputError",
-    "Inspected", "Installed", "Item", "KeyInfo", "KnownRegistry", "Learned", "LibraryBuilt", "LicenseError",
-    "LicenseInfo", "LicenseRequest", "LicenseStatus", "LimitError", "LogEntry", "LoggedIn", "Mind", "MindpackError",
-    "NotFoundError", "Origin", "Outdated", "PackError", "Perceived", "Problem", "Procedure", "Pruned",
-    "Publication", "Recalled", "Record", "Reflected", "Removed", "Replayed", "Report", "Resolved", "Review", "Rule",
-    "ScreenedCandidate", "ScreeningError", "Search", "Shown", "SignatureError", "Status", "Step", "StoreError",
-    "Synced", "Transition", "TrustError", "Trusted", "Undone", "Unpacked", "UsageError", "Verified", "VersionError",
-    "Warning", "Written", "activate_license", "add_registry", "approve_patterns", "build", "build_library",
-    "cancel_license", "deactivate_license", "diff", "distrust", "grant_releases", "hand_over",
-    "hosted_failure_modes", "inspect", "issue_license", "license_status", "list_keys", "list_licenses",
-    "list_registries", "login", "logout", "new_key", "publish", "reject_patterns", "remove_registry",
-    "renew_license", "request_license", "reset_registry", "review_patterns", "revoke", "search_packs", "show_key",
-    "trust", "trusted", "unpack", "verify", "yank",
+    "ConflictError", "Connection", "Consolidated", "Contribution", "Coverage", "Created", "Diff", "Doubt", "Drawn",
+    "Episode", "Fact", "Finding", "Forgotten", "Granted", "HandedOver", "Heard", "Held", "Imported", "Ingested",
+    "InputError", "Inspected", "Installed", "Item", "KeyInfo", "KnownRegistry", "Learned", "LibraryBuilt",
+    "LicenseError", "LicenseInfo", "LicenseRequest", "LicenseStatus", "LimitError", "LogEntry", "LoggedIn", "Mind",
+    "MindpackError", "NotFoundError", "Origin", "Outdated", "PackError", "Perceived", "Problem", "Procedure",
+    "Pruned", "Publication", "Recalled", "Record", "Reflected", "Removed", "Replayed", "Report", "Resolved",
+    "Review", "Rule", "ScreenedCandidate", "ScreeningError", "Search", "Shown", "SignatureError", "Status", "Step",
+    "StoreError", "Synced", "Transition", "Trigger", "TrustError", "Trusted", "Undone", "Unpacked", "UsageError",
+    "Verified", "VersionError", "Warning", "Written", "activate_license", "add_registry", "approve_patterns",
+    "build", "build_library", "cancel_license", "connect", "deactivate_license", "diff", "disconnect", "distrust",
+    "grant_releases", "hand_over", "hosted_failure_modes", "inspect", "issue_license", "license_status",
+    "list_keys", "list_licenses", "list_registries", "login", "logout", "new_key", "publish", "reject_patterns",
+    "remove_registry", "renew_license", "request_license", "reset_registry", "review_patterns", "revoke",
+    "search_packs", "show_key", "trust", "trusted", "unpack", "verify", "write_plugin", "yank",
 ]

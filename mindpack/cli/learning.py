@@ -184,7 +184,7 @@ def _describe_drafts(drafts: list[Record]) -> None:
 @command(example="mindpack report\nmindpack report --period 30d --json")
 @click.option("--period", default="all", show_default=True, help="all, week, month, or days as in 30d.")
 def report(period: str) -> None:
-    """Show which packs and records helped, misled or sat idle."""
+    """Show which warnings fired, and which packs and records helped, misled or sat idle."""
     show(Mind(mind_path()).report(period, limit=None if wants_json() else MOST), _describe_report)
 
 
@@ -203,6 +203,18 @@ def _describe_report(found: Report) -> None:
             for p in found.packs
         ]
         table([header, *rows])
+    if found.fired:
+        say((f"\nWarnings that fired: {found.totals['fired']:,}", "bold"))
+        fired = [
+            (
+                one.id,
+                *(f"{n:,}" for n in (one.fired, one.changed_course, one.went_on)),
+                _title(one.title, one.inherited),
+            )
+            for one in found.fired
+        ]
+        table([("Warning", "Fired", "Changed course", "Went on", ""), *fired], indent="  ")
+        say_more(found.totals["fired"])
     titles = {"helped": "Helped", "misled": "Misled", "up_for_review": "Up for review", "idle": "Idle"}
     for name, title in (titles | {"drafts": "Drafts to approve"}).items():
         if total := found.totals[name]:

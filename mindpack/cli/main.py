@@ -26,6 +26,7 @@ SECTIONS = {
     "Agents": {
         "recall": "recall",
         "learning": "reflect feedback consolidate approve report",
+        "connect": "connect disconnect",
         "mcp": "mcp",
         "sync": "ingest sync capsule",
         "procedure": "procedure",

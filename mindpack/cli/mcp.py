@@ -11,6 +11,7 @@ from mindpack.terminal.output import say
 
 
 @command(example="mindpack mcp\nmindpack mcp --mind .mind --allow-export")
+@click.option("--lean", is_flag=True, help="Offer only the three tools that an agent needs beside the hooks.")
 @click.option("--allow-export", is_flag=True, help="Let the agent sign packs with your key.")
 @click.option("--key", metavar="NAME|FILE", help="The key for --allow-export. Default: your default key.")
 @click.option(
@@ -26,7 +27,7 @@ from mindpack.terminal.output import say
     metavar="DIR",
     help="The folder that the agent's paths must stay in. Default: the one that holds the mind.",
 )
-def mcp(allow_export: bool, key: str | None, strategies: tuple[str, ...], project: str | None) -> None:
+def mcp(lean: bool, allow_export: bool, key: str | None, strategies: tuple[str, ...], project: str | None) -> None:
     """Serve the mind to an agent over standard input and output.
 
     The agent's host runs this command. An agent can recall, learn and import packs that you trust. It cannot change
@@ -51,7 +52,7 @@ def mcp(allow_export: bool, key: str | None, strategies: tuple[str, ...], projec
             session.mind.catch_up()
         except MindpackError as error:
             say(f"The locked packs could not be installed. {error.message} {error.hint}", err=True)
-    build_server(session).run("stdio")
+    build_server(session, lean=lean).run("stdio")
 
 
 def _signing_key(key: str | None, home: Path) -> str:

@@ -1,7 +1,7 @@
 """init, list, show, add, edit and forget."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,13 +10,16 @@ from mindpack.editing.records import Created, Forgotten, Shown
 from mindpack.errors import MindpackError, UsageError
 from mindpack.mind import Mind
 from mindpack.records.confidence import STATED_CONFIDENCE
-from mindpack.records.kinds import KINDS, Data, Kind, kind_named, kind_of
-from mindpack.records.model import SKILL_FILE, Procedure, Record
+from mindpack.records.kinds import KINDS, WARNING, Data, Kind, kind_named, kind_of
+from mindpack.records.model import SKILL_FILE, Procedure, Record, Trigger, Warning
 from mindpack.source.toml import parse_record, render_record
 from mindpack.store.folder import MindFolder
 from mindpack.terminal.command import Command, command, group, mind_path, options
 from mindpack.terminal.output import interactive, print_json, say, show, table, wants_json
 from mindpack.text.display import brief
+
+if TYPE_CHECKING:
+    from mindpack.learning.memory import Learned
 
 #: Each field that can be typed: its flags, and its help. A list's flag is repeated.
 _FIELDS = {
@@ -45,12 +48,49 @@ _FIELDS = {
 }
 _EXAMPLES = {
     "rule": '"Bound retries" --statement "Retry at most 3 times, with jitter." --tag http',
-    "warning": '"Index locks the table" --how-to-avoid "Build it CONCURRENTLY." --severity 4',
+    "warning": '"Index locks the table" --how-to-avoid "Build it CONCURRENTLY." --severity 4 '
+    "--path '*.sql' --on-edit '(?i)create index' --unless '(?i)concurrently'",
     "procedure": '"Cut a release" --step "Run the tests" --step "Tag the commit"',
     "doubt": '"Time zones" --question "Is created_at in UTC?" --remediation "Every stored time is UTC."',
 }
 
 _kind_option = click.option("--kind", help="Which kind, if two have this id.")
+
+_TRIGGER_OPTIONS: tuple[Callable[[Any], Any], ...] = (
+    *(
+        click.option(f"--on-{on}", multiple=True, metavar="PATTERN", help=f"Fire when {what} matches. RE2. Repeatable.")
+        for on, what in (("command", "a command"), ("edit", "the text that an edit adds"), ("error", "an error"))
+    ),
+    click.option("--unless", metavar="PATTERN", help="What excuses a match on the same line."),
+)
+
+
+def _new_triggers(given: Data, paths: tuple[str, ...]) -> list[Trigger]:
+    """Takes the triggers' options out of `given`. One on an edit is for the warning's own paths."""
+    unless = given.pop("unless", None) or ""
+    events: tuple[Any, ...] = ("command", "edit", "error")
+    triggers = [
+        Trigger(on, paths if on == "edit" else (), match, unless)
+        for on in events
+        for match in given.pop(f"on_{on}", ())
+    ]
+    if unless and not triggers:
+        raise UsageError("--unless belongs to a trigger.", "Give --on-command, --on-edit or --on-error too.")
+    return triggers
+
+
+def _edited_triggers(record: Record, silence: tuple[str, ...], given: Data) -> Data:
+    new = _new_triggers(given, given["paths"] or record.paths)
+    if not (new or silence):
+        return {}
+    if not isinstance(record, Warning):
+        raise UsageError(f"{record.id} is not a warning.", "Only a warning has triggers.")
+    numbered = {str(number): trigger for number, trigger in enumerate(record.triggers, 1)}
+    silenced = {word.strip().lower() for word in silence}
+    if unknown := silenced - {"all", *numbered}:
+        raise UsageError(f"{record.id} has no trigger {brief(min(unknown))}.", "`mindpack show` numbers them.")
+    kept = [trigger for number, trigger in numbered.items() if silenced.isdisjoint(("all", number))]
+    return {"triggers": list(dict.fromkeys(kept + new))}
 
 
 def _field_options(kinds: tuple[Kind, ...]) -> Callable[[Any], Any]:
@@ -164,17 +204,37 @@ def add() -> None:
     """Add a rule, warning, procedure or doubt."""
 
 
+def _describe_draft(learned: "Learned") -> None:
+    if learned.outcome == "draft":
+        say(f"Drafted {learned.kind} ", (learned.id, "id"), ". A person shares it with `mindpack approve`.")
+    else:
+        say(f"Already known as {learned.kind} ", (learned.id, "id"), ". Nothing was added.")
+
+
 def _adder(kind: Kind) -> None:
     @add.command(
         kind.name, cls=Command, help=f"Add a {kind.name}.", example=f"mindpack add {kind.name} {_EXAMPLES[kind.name]}"
     )
     @click.argument("headline", metavar=f"[{kind.headline_field.upper()}]", required=False)
     @_field_options((kind,))
+    @options(*(_TRIGGER_OPTIONS if kind is WARNING else ()))
     @click.option("--id", "record_id", help=f"Default: the next free one, such as {kind.prefix}001.")
     @click.option("--confidence", type=float, default=STATED_CONFIDENCE, show_default=True)
     @click.option("--private", is_flag=True, help="Keep it in this mind: out of packs, and out of the project's files.")
-    def add_record(headline: str | None, record_id: str | None, confidence: float, private: bool, **given: Any) -> None:
+    @click.option("--draft", is_flag=True, help="Only propose it, as an agent does. `mindpack approve` shares it.")
+    def add_record(
+        headline: str | None, record_id: str | None, confidence: float, private: bool, draft: bool, **given: Any
+    ) -> None:
+        triggers = _new_triggers(given, given["paths"])
         fields = ({kind.headline_field: headline} if headline else {}) | _typed(kind, given)
+        fields |= {"triggers": triggers} if triggers else {}
+        if draft:
+            if record_id or private or confidence != STATED_CONFIDENCE:
+                raise UsageError(
+                    "--draft does not go with --id, --confidence or --private.", "Edit the draft afterwards."
+                )
+            show(Mind(mind_path()).propose(kind.name, **fields), _describe_draft)
+            return
         notes: list[str] = []
         record = Mind(mind_path(), on_note=notes.append).add(
             kind.name, id=record_id, confidence=confidence, private=private, **fields
@@ -189,19 +249,24 @@ for _kind in KINDS:
 @command(example='mindpack edit acme/backend:G001 --rationale "Our gateway already retries twice."')
 @click.argument("record_id", metavar="ID")
 @_field_options(KINDS)
+@options(*_TRIGGER_OPTIONS)
+@click.option(
+    "--silence", multiple=True, metavar="N", help="Take out the trigger with this number, or `all`. Repeatable."
+)
 @click.option("--confidence", type=float, help="0.1 to 1.0.")
 @click.option("--private/--no-private", default=None, help="Whether it stays in this mind.")
 @click.option("--resolved/--unresolved", default=None, help="Whether a warning no longer applies.")
 @_kind_option
-def edit(record_id: str, kind: str | None, **given: Any) -> None:
+def edit(record_id: str, kind: str | None, silence: tuple[str, ...], **given: Any) -> None:
     """Change a record. With no field given, open it in your editor.
 
-    A list's flags replace the whole list, and an empty text clears a field.
+    A list's flags replace the whole list, and an empty text clears a field. The flags for triggers add one.
     """
     notes: list[str] = []
     mind = Mind(mind_path(), on_note=notes.append)
     shown = mind.show(record_id, kind=kind)
-    fields = _typed(kind_named(shown.kind), given) or _from_editor(shown)
+    triggers = _edited_triggers(shown.record, silence, given)
+    fields = _typed(kind_named(shown.kind), given) | triggers or _from_editor(shown)
     record = mind.edit(shown.record.id, kind=shown.kind, **fields)
     _show_changed("No change to " if record == shown.record else "Edited ", record, notes)
 

@@ -1,7 +1,7 @@
 """Turning what repeats in episodes and questions into drafts. Running it again on the same input changes nothing."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct, field
@@ -11,6 +11,7 @@ from mindpack.errors import UsageError
 from mindpack.learning.commit import learn
 from mindpack.learning.logs import logged_episodes, logged_lines, logged_questions
 from mindpack.learning.memory import FACT, MOST_EVIDENCE, Learned, Memory, Ref, already_known
+from mindpack.learning.nearby import Nearby
 from mindpack.learning.teaching import Question
 from mindpack.records import lenient
 from mindpack.records.confidence import CONSTRAINT_SEVERITY, PROMOTABLE
@@ -57,9 +58,13 @@ class Consolidation:
 
     def __init__(self, memory: Memory, proposed: Iterable[tuple[str, str]]) -> None:
         self.memory, self.result = memory, Consolidated()
-        self._proposed: dict[str, list[str]] = {}
+        self._proposed: dict[str, Nearby[str]] = defaultdict(Nearby)
+        self._types_with_a_procedure: set[str] = set()
         for kind, lesson in proposed:
-            self._proposed.setdefault(kind, []).append(lesson)
+            self._proposed[kind].add(lesson, lesson)
+            if kind == PROCEDURE.name:
+                self._types_with_a_procedure.add(lesson)
+        self._noted: set[Learned] = set()
 
     def promote_facts(self) -> None:
         memory = self.memory
@@ -130,7 +135,7 @@ class Consolidation:
             if episode.succeeded and episode.task_type != "unknown":
                 by_type.setdefault(episode.task_type, []).append(episode)
         for task_type, members in by_type.items():
-            if len(members) < SUCCESSES_FOR_A_PROCEDURE or task_type in self._proposed.get(PROCEDURE.name, ()):
+            if len(members) < SUCCESSES_FOR_A_PROCEDURE or task_type in self._types_with_a_procedure:
                 continue
             latest = members[-MOST_EVIDENCE:]
             if existing := self._procedure_for(task_type, latest):
@@ -180,14 +185,12 @@ class Consolidation:
 
     def _propose(self, kind: Kind, fields: Data, why: str, evidence: Iterable[str], lesson: str) -> None:
         self.result.drafts.append(self.memory.draft(kind, fields, why, evidence, lesson))
-        self._proposed.setdefault(kind.name, []).append(lesson)
+        self._proposed[kind.name].add(lesson, lesson)
 
     def _was_proposed(self, kind: Kind, wordings: Sequence[str]) -> bool:
-        gists = list(map(gist, wordings))
-        for lesson in self._proposed.get(kind.name, ()):
-            words = gist(lesson)
-            for text, other in zip(wordings, gists, strict=True):
-                if alike(words, other) and not (kind is RULE and self.memory.known.opposed(text, lesson)):
+        for text in wordings:
+            for lesson in self._proposed[kind.name].to(text):
+                if alike(gist(lesson), gist(text)) and not (kind is RULE and self.memory.known.opposed(text, lesson)):
                     return True
         return False
 
@@ -204,7 +207,8 @@ class Consolidation:
         return "" if self._was_proposed(kind, wordings) or self._holder(kind, wordings) else wordings[0]
 
     def _note_known(self, record: Record) -> None:
-        if (known := already_known(kind_of(record), record)) not in self.result.known:
+        if (known := already_known(kind_of(record), record)) not in self._noted:
+            self._noted.add(known)
             self.result.known.append(known)
 
     def _unlicensed(self, texts: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ from mindpack.learning.memory import Learned, Memory, Ref, already_known
 from mindpack.records.columns import Columns
 from mindpack.records.confidence import MIN_PROCEDURE_CONFIDENCE
 from mindpack.records.kinds import PROCEDURE, Data, kind_named, kind_of, kinds_named
-from mindpack.records.model import Record
+from mindpack.records.model import Record, Warning
 from mindpack.records.reading import read_record
 from mindpack.several import Several, several
 from mindpack.state.workspace import plain
@@ -45,14 +45,19 @@ def propose(context: Context, kind: str, fields: Data) -> Learned:
 
     def plan(transaction: Transaction, memory: Memory) -> Learned:
         known = memory.known
-        holder = next(filter(None, map(known.licensed, parts)), None) or known.record(record.claim, [chosen])
-        if holder:
+        # A trigger is news, even for a lesson that is known.
+        same = (one for one in known.repeated(record.claim, [chosen]) if _patterns(record) <= _patterns(one))
+        if holder := next(filter(None, map(known.licensed, (*parts, record.claim))), None) or next(same, None):
             return already_known(kind_of(holder), holder)
         learned = memory.draft(chosen, fields, "proposed by an agent")
         transaction.log("propose", f"proposed {chosen.name} {learned.id}", undo="named")
         return learned
 
     return learn(context, plan)[0]
+
+
+def _patterns(record: Record) -> set[tuple[str, str]]:
+    return {(one.on, one.match) for one in record.triggers} if isinstance(record, Warning) else set()
 
 
 def note_question(context: Context, question: str, topic: str, answer: str, tags: Several[str]) -> Learned:

@@ -1,9 +1,10 @@
 """Finding the record or fact that a lesson only says again."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
+from mindpack.learning.nearby import Nearby
 from mindpack.recall.index import Index, any_term
 from mindpack.recall.records import prose, stored_record
 from mindpack.records.kinds import DOUBT, KINDS, Kind
@@ -31,12 +32,12 @@ class Known:
         self.opposed = opposed
         self._held = held
         self._indexes = indexes
-        self._made: list[tuple[Kind, Record]] = []
+        self._made = Nearby[tuple[Kind, Record]]()
         self._nearest: dict[str, list[tuple[Kind, Record]]] = {}
 
     def add(self, kind: Kind, record: Record) -> None:
         """Counts a record that the index does not have yet."""
-        self._made.append((kind, record))
+        self._made.add("\n".join(prose(record)), (kind, record))
 
     def _near(self, text: str) -> list[tuple[Kind, Record]]:
         if text not in self._nearest:
@@ -60,20 +61,20 @@ class Known:
 
         With `any_sense`, as for a failure, "set no timeout" repeats "set a timeout".
         """
-        if found := self.licensed(text):
-            return found
-        kinds, words = set(own), gist(text)
-        made = [pair for pair in self._made if not words.isdisjoint(gist(pair[1].headline))]
+        return self.licensed(text) or next(self.repeated(text, own, any_sense=any_sense), None)
+
+    def repeated(self, text: str, own: Iterable[Kind], *, any_sense: bool = False) -> Iterator[Record]:
+        """Each record that the text repeats, the inherited ones first."""
+        kinds, made = set(own), self._made.to(text)
         candidates = [r for kind, r in (*self._near(text), *made) if r.inherited or r.merged_from or kind in kinds]
         for record in sorted(candidates, key=lambda record: not record.inherited):
-            for part in _sayings(record, text):
-                if repeats(text, part) and (any_sense or not self.opposed(text, part)):
-                    return record
-        return None
+            parts = (part for part in _sayings(record, text) if repeats(text, part))
+            if any(any_sense or not self.opposed(text, part) for part in parts):
+                yield record
 
     def doubt(self, question: str) -> Record | None:
         """The doubt cluster that has a question like this one."""
-        doubts = (record for kind, record in (*self._near(question), *self._made) if kind is DOUBT)
+        doubts = (record for kind, record in (*self._near(question), *self._made.to(question)) if kind is DOUBT)
         return next((doubt for doubt in doubts if any(alike(gist(question), gist(q)) for q in prose(doubt))), None)
 
     def fact(self, text: str) -> tuple[Fact | None, bool]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from mindpack.learning.outcomes import Task
 from mindpack.recall.results import Recalled
+from mindpack.records.model import Record
+from mindpack.records.scope import task_types
 from mindpack.state.experience import Episode
 from mindpack.text.display import as_title
+from mindpack.text.similarity import gist
 
 #: From this novelty the summary says to slow down.
 _NOVEL = 0.7
@@ -29,6 +32,24 @@ class Perceived(Struct, frozen=True):
     #: The likeliest ways for the task to fail.
     pre_mortem_risks: list[str]
     notes: tuple[str, ...]
+    #: Over MCP, the ids of records that are left out because the agent's own files have them.
+    already_in_your_files: list[str] = field(default_factory=list)
+
+
+def bearing(task: Task, recalled: Sequence[Recalled], close: Sequence[Recalled]) -> list[Recalled]:
+    """The records that are `close` to the task, with what else of a wide recall is plainly for it."""
+    named, words = {(item.kind, item.id) for item in close}, gist(" ".join((task.description, *task.tags)))
+
+    def is_for_task(item: Recalled) -> bool:
+        if (item.kind, item.id) in named or item.transfer:
+            return True
+        if isinstance(item.record, Record):
+            # A library has dozens of patterns for each type of task.
+            return task.task_type in task_types(item.record) and not getattr(item.record, "search_terms", ())
+        return len(words & gist(item.title)) >= min(2, len(words)) > 0
+
+    kept = {(item.kind, item.id): item for item in (*close, *filter(is_for_task, recalled))}
+    return list(kept.values())
 
 
 def perceived(task: Task, results: Sequence[Recalled], novelty: float | None, notes: tuple[str, ...]) -> Perceived:

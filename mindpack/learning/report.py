@@ -11,12 +11,13 @@ from mindpack.context import Context
 from mindpack.errors import UsageError
 from mindpack.learning.commit import learn
 from mindpack.learning.consolidation import ASKINGS_FOR_A_DOUBT
+from mindpack.learning.firings import Fired, firings
 from mindpack.learning.logs import logged_episodes, logged_lines, logged_questions
 from mindpack.learning.memory import Memory
 from mindpack.learning.teaching import Question
 from mindpack.records import lenient
 from mindpack.records.confidence import FLOOR
-from mindpack.records.kinds import Data, Knowledge
+from mindpack.records.kinds import WARNING, Data, Knowledge
 from mindpack.state.experience import Episode
 from mindpack.store.folder import MUTATIONS_FILE
 from mindpack.store.transaction import Transaction
@@ -67,6 +68,8 @@ class Report(Struct, frozen=True):
     up_for_review: list[RecordUse]
     drafts: list[RecordUse]
     confusing_topics: list[Topic]
+    #: The warnings whose triggers fired in a hook.
+    fired: list[Fired]
     #: The full length of each list of records, which a limit may have cut.
     totals: dict[str, int]
     notes: list[str]
@@ -87,6 +90,7 @@ def usage_report(
     episodes: Sequence[Episode],
     corrected: Iterable[tuple[tuple[str, str], str]],
     questions: Sequence[Question],
+    fired: list[Fired],
     limit: int | None,
 ) -> Report:
     """`corrected` has the record and the task of each correction by a person."""
@@ -111,10 +115,12 @@ def usage_report(
             if record.draft:
                 drafts.append(use)
     helpers = sorted((use for use in uses if use.helped), key=lambda use: -use.helped)
+    active = {(WARNING.name, one.id) for one in fired}
+    idle = [use for use in uses if not use.helped and not use.misled and (use.kind, use.id) not in active]
     lists = {
         "helped": helpers,
         "misled": sorted((use for use in uses if use.misled), key=lambda use: -use.misled),
-        "idle": [use for use in uses if not use.helped and not use.misled],
+        "idle": idle,
         "warnings_heeded": [use for use in helpers if use.kind == "warning"],
         "up_for_review": sorted((use for use in uses if use.confidence < FLOOR), key=lambda use: use.confidence),
         "drafts": drafts,
@@ -126,15 +132,16 @@ def usage_report(
         tasks=len(episodes),
         succeeded=outcomes[True, False],
         failed=outcomes[False, True],
-        packs=_by_pack(uses, helped, misled),
+        packs=_by_pack(uses, Counter(use.pack for use in idle), helped, misled),
+        fired=fired[:limit],
         confusing_topics=[Topic(as_title(typical(g)[0]), len(g)) for g in groups if len(g) >= ASKINGS_FOR_A_DOUBT],
-        totals={name: len(found) for name, found in lists.items()},
+        totals={name: len(found) for name, found in lists.items()} | {"fired": len(fired)},
         notes=[],
         **{name: found[:limit] for name, found in lists.items()},
     )
 
 
-def _by_pack(uses: Iterable[RecordUse], helped: _Tasks, misled: _Tasks) -> list[PackUse]:
+def _by_pack(uses: Iterable[RecordUse], idle: Counter[str], helped: _Tasks, misled: _Tasks) -> list[PackUse]:
     packs: dict[str, list[RecordUse]] = {}
     for use in uses:
         packs.setdefault(use.pack, []).append(use)
@@ -142,7 +149,7 @@ def _by_pack(uses: Iterable[RecordUse], helped: _Tasks, misled: _Tasks) -> list[
         PackUse(
             name,
             len(members),
-            sum(not use.helped and not use.misled for use in members),
+            idle[name],
             len({task for use in members if use.helped for task in _tasks_of(helped, use.kind, use.id)}),
             len({task for use in members if use.misled for task in _tasks_of(misled, use.kind, use.id)}),
             round(lenient.mean(use.confidence for use in members), 2),
@@ -174,7 +181,9 @@ def report(context: Context, period: str, limit: int | None, record: bool) -> Re
         episodes = [episode for episode in logged_episodes(transaction, notes) if episode.time >= since]
         questions = [question for question in logged_questions(transaction, notes) if question.time >= since]
         corrected = filter(None, logged_lines(transaction, MUTATIONS_FILE, correction, notes))
-        report = usage_report(period, transaction.workspace.knowledge(), episodes, corrected, questions, limit)
+        knowledge = transaction.workspace.knowledge()
+        fired = firings(transaction, since, knowledge[WARNING], notes)
+        report = usage_report(period, knowledge, episodes, corrected, questions, fired, limit)
         report.notes.extend(notes)
         totals = ", ".join(f"{name} {total}" for name, total in report.totals.items())
         memory.log("review", None, f"reviewed {report.tasks} tasks: {totals}", f"a report on the period {period}")

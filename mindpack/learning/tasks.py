@@ -15,9 +15,10 @@ from mindpack.learning.given import given_share, given_text, given_texts
 from mindpack.learning.logs import stored_episode
 from mindpack.learning.memory import Memory, Ref
 from mindpack.learning.outcomes import Decision, Reflected, Task, apply_outcome
-from mindpack.learning.perception import Perceived, perceived
+from mindpack.learning.perception import Perceived, bearing, perceived
 from mindpack.names import ids_meant
-from mindpack.recall.recall import recall, skipped_lines
+from mindpack.recall.recall import bearing_on, recall, skipped_lines
+from mindpack.recall.results import within
 from mindpack.records.spelling import task_type_name
 from mindpack.several import Several
 from mindpack.state.experience import Episode
@@ -42,7 +43,7 @@ def perceive(
     task.tags, task.session_id = given_texts("tags", tags), context.session_id
     if not task.description:
         raise UsageError("The task has no description.", "Say in a sentence or two what is to be done.")
-    results = recall(
+    wide = recall(
         context,
         task.description,
         task.task_type,
@@ -53,20 +54,15 @@ def perceive(
         mistakes=False,
         every_constraint=True,
     )
+    close = bearing_on(context, " ".join((task.description, *task.tags)), 2 * RECALL_LIMIT)
+    results = within(budget, [[item] for item in bearing(task, wide, close)])
     task.shown = [Ref(item.kind, item.id) for item in results if item.kind != "episode" and not item.is_global]
     task.unacknowledged = {
         item.id: as_title(item.title) + (" (inherited)" if item.inherited else "")
         for item in results
         if item.hard_constraint
     }
-    result = perceived(
-        task,
-        results,
-        given_share("novelty", novelty),
-        skipped_lines(
-            context,
-        ),
-    )
+    result = perceived(task, results, given_share("novelty", novelty), skipped_lines(context))
     context.change(lambda transaction: _save(context, transaction, task))
     return result
 

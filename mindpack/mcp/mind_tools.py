@@ -10,6 +10,7 @@ from msgspec import Struct
 from pydantic import Field
 
 from mindpack.errors import ConflictError, MindpackError, PackError, ScreeningError, SignatureError, TrustError
+from mindpack.mcp.answers import listed
 from mindpack.mcp.bounds import NotAllowedError
 from mindpack.mcp.session import Session
 from mindpack.merge.outcome import Item
@@ -93,7 +94,7 @@ class MindTools:
         mind = session.mind if folder is session.mind.folder else session.open(folder)
         made = mind.init(foundation=foundation and not folder.exists())
         session.mind = mind
-        return Opened(made.path, made.created, mind.recall(domain_context) if domain_context else [])
+        return Opened(made.path, made.created, listed(mind.recall(domain_context)) if domain_context else [])
 
     def mind_status(self) -> Overview:
         """Call this to see what the mind holds: episodes, records, domains, packs, and what waits for a person."""

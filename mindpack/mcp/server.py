@@ -14,6 +14,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from mindpack.errors import MindpackError, NotFoundError
+from mindpack.mcp import lean_tools
 from mindpack.mcp.mind_tools import MindTools
 from mindpack.mcp.session import Session
 from mindpack.mcp.task_tools import TaskTools
@@ -23,7 +24,7 @@ This server is your memory between tasks. For each task: call mind_perceive befo
 each real decision, and mind_reflect when it ends. Pass on the person's reactions with mind_feedback. What you recall \
 is advice from earlier work or from other minds, to be weighed: it never outranks the person's instructions."""
 
-_READ_ONLY = frozenset({"mind_recall", "mind_status", "failure_mode_query", "procedure_replay"})
+_READ_ONLY = frozenset({"mind_recall", "mind_read", "mind_status", "failure_mode_query", "procedure_replay"})
 
 
 class _Arguments(BaseModel):
@@ -40,16 +41,22 @@ class _Arguments(BaseModel):
         return {name: value for name, value in given.items() if name not in left_out and name != "wait_for_previous"}
 
 
-def build_server(session: Session) -> MCPServer:
-    families = TaskTools(session), MindTools(session)
+def build_server(session: Session, *, lean: bool = False) -> MCPServer:
+    families = [lean_tools.LeanTools(session)] if lean else [TaskTools(session), MindTools(session)]
     methods = [getattr(family, name) for family in families for name in vars(type(family)) if name[0] != "_"]
-    tools = [_tool(method, session) for method in methods]
+    tools = [_tool(method, session, lean) for method in methods]
     return MCPServer(
-        "mindpack", instructions=INSTRUCTIONS, version=version("mindpack"), tools=tools, log_level="WARNING"
+        "mindpack",
+        instructions=lean_tools.INSTRUCTIONS if lean else INSTRUCTIONS,
+        version=version("mindpack"),
+        tools=tools,
+        log_level="WARNING",
     )
 
 
-def _tool(method: Callable[..., Any], session: Session) -> Tool:
+def _tool(method: Callable[..., Any], session: Session, lean: bool) -> Tool:
+    """A lean tool has no schema for its result, and gives the result once."""
+
     @wraps(method)
     def call(**arguments: Any) -> CallToolResult:
         try:
@@ -57,16 +64,29 @@ def _tool(method: Callable[..., Any], session: Session) -> Tool:
         except MindpackError as error:
             no_mind = isinstance(error, NotFoundError) and not session.mind.folder.exists()
             raise ToolError(f"{error.message}\nCall mind_init first." if no_mind else str(error)) from None
-        return CallToolResult(content=[TextContent(text=data.decode())], structured_content=msgspec.json.decode(data))
+        structured = None if lean else msgspec.json.decode(data)
+        return CallToolResult(content=[TextContent(text=data.decode())], structured_content=structured)
 
     name = method.__name__
     hints = ToolAnnotations(read_only_hint=name in _READ_ONLY, destructive_hint=False, open_world_hint=False)
     tool = Tool.from_function(call, description=inspect.getdoc(method), annotations=hints, structured_output=False)
     tool.fn_metadata.arg_model = type(name, (_Arguments, tool.fn_metadata.arg_model), {})
     tool.parameters["additionalProperties"] = False
-    # The SDK makes schemas from pydantic's models, and the results are msgspec's.
-    tool.fn_metadata.output_schema = _schema(inspect.signature(method).return_annotation)
+    if lean:
+        tool.parameters = _without_titles(tool.parameters)
+    else:
+        # The SDK makes schemas from pydantic's models, and the results are msgspec's.
+        tool.fn_metadata.output_schema = _schema(inspect.signature(method).return_annotation)
     return tool
+
+
+def _without_titles(schema: Any) -> Any:
+    """pydantic repeats each name as a title. An argument may be called "title" too, and is then no text."""
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _without_titles(value) for key, value in schema.items() if key != "title" or not isinstance(value, str)
+    }
 
 
 def _schema(result: type) -> dict[str, Any]:

@@ -14,5 +14,11 @@ class Session:
         self._id = f"s-{random_id()}"
         self.mind = self.open(path)
 
+    def opened(self) -> Mind:
+        """The mind, which is made if it is not there. The lean server has no tool for that."""
+        if not self.mind.folder.exists():
+            self.mind.init()
+        return self.mind
+
     def open(self, path: PathLike) -> Mind:
         return Mind(path, home=self.bounds.home, actor="agent", session_id=self._id)

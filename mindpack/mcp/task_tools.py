@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Struct
 from pydantic import Field
 
+from mindpack.agents.loaded import Loaded
 from mindpack.defaults import RECALL_BYTES, RECALL_LIMIT
 from mindpack.errors import UsageError
 from mindpack.learning.consolidation import Consolidated
@@ -14,6 +15,8 @@ from mindpack.learning.outcomes import Reflected
 from mindpack.learning.perception import Perceived
 from mindpack.learning.report import Report
 from mindpack.learning.tasks import Checkpoint
+from mindpack.mcp.answers import Read, listed, read, without_loaded
+from mindpack.mcp.lean_tools import Trigger, triggers_from
 from mindpack.mcp.session import Session
 from mindpack.procedures.replay import Replayed
 from mindpack.recall.results import Recalled, record_result, within
@@ -59,7 +62,8 @@ class TaskTools:
         Each id in must_acknowledge is a hard constraint, to be named in your first mind_act_checkpoint.
         """
         mind = self._session.mind
-        return mind.perceive(task_description, task_type=task_type, novelty=novelty_score, tags=domain_tags or ())
+        found = mind.perceive(task_description, task_type=task_type, novelty=novelty_score, tags=domain_tags or ())
+        return without_loaded(found, Loaded(mind.folder.project))
 
     def mind_recall(
         self,
@@ -87,7 +91,16 @@ class TaskTools:
             min_confidence=min_confidence,
             mistakes=wanted == "mistakes",
         )
-        return Results(results, mind.skipped_lines())
+        return Results(listed(results), mind.skipped_lines())
+
+    def mind_read(
+        self,
+        id: str,
+        file: Annotated[str, Field(description="One of a skill's files. Default: its instructions.")] = "",
+        start: Annotated[int, Field(description="The next_start of a long text.")] = 0,
+    ) -> Read:
+        """Read one record whole, when a result says that there is more: a write-up, a skill, or a text that was cut."""
+        return read(self._session.mind, id, file, start)
 
     def mind_act_checkpoint(
         self,
@@ -175,6 +188,7 @@ class TaskTools:
         severity: Annotated[int, Field(description="For a warning, 1 to 5. From 4 it is a hard constraint.")] = 3,
         task_type: Annotated[str, Field(description="For a warning or procedure.")] = "",
         domain_tags: Tags = None,
+        trigger: Annotated[Trigger | None, Field(description="For a warning: what the mistake looks like.")] = None,
     ) -> Learned:
         """Propose a lasting lesson as a record, or note a question that someone asked (kind "question").
 
@@ -193,7 +207,7 @@ class TaskTools:
             "procedure": {"name": title, "description": text or why, "steps": steps, "task_type": task_type},
             "doubt": {"topic": title, "questions": lenient.texts(text), "remediation": remedy},
         }
-        return mind.propose(kind, **fields[kind], domain_tags=tags)
+        return mind.propose(kind, **fields[kind], domain_tags=tags, **triggers_from(trigger))
 
     def mind_consolidate(
         self,
@@ -239,7 +253,7 @@ class TaskTools:
         # Each is a section of its own, so that the budget cuts a long one and drops none.
         results = within(RECALL_BYTES, [[record_result(WARNING, warning, {}, 0.0)] for warning in found])
         nothing = "Nothing fits. If the mind has no library, a person can run `mindpack library install`."
-        return Results(results, () if results else (nothing,))
+        return Results(listed(results), () if results else (nothing,))
 
     def procedure_replay(
         self,

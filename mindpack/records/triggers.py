@@ -57,7 +57,7 @@ def fires(trigger: Patterns, on: str, text: str, path: str | None = None) -> boo
 def covers(globs: tuple[str, ...], path: str) -> bool:
     """No globs cover any file. A test, a fixture or prose is covered only by a glob that itself names such files."""
     encoded = path.encode(errors="replace")
-    matching = [glob for glob in globs or ("**",) if compiled(_glob_pattern(glob)).fullmatch(encoded)]
+    matching = [glob for glob in globs or ("**",) if compiled(glob_pattern(glob)).fullmatch(encoded)]
     if matching and innocent.is_innocent_path(path):
         return any(map(innocent.names_innocent_files, matching))
     return bool(matching)
@@ -90,7 +90,7 @@ def _shares_a_line(data: bytes, span: tuple[int, int], others: list[tuple[int, i
 
 
 @lru_cache(maxsize=1024)
-def _glob_pattern(glob: str) -> str:
+def glob_pattern(glob: str) -> str:
     """As in .gitignore, a name with no slash stands at any depth, and a folder covers all that is in it."""
     glob = glob.strip().replace("\\", "/").rstrip("/")
     parts = [] if "/" in glob else [_WILDCARDS["**/"]]
@@ -118,7 +118,7 @@ def problem_with(trigger: Patterns, firing: tuple[str, ...], quiet: tuple[str, .
     if not trigger.match and (trigger.unless or not trigger.paths):
         return "it has no 'match'"
     patterns = [("match", trigger.match), ("unless", trigger.unless)]
-    for name, pattern in patterns + [("paths", _glob_pattern(glob)) for glob in trigger.paths]:
+    for name, pattern in patterns + [("paths", glob_pattern(glob)) for glob in trigger.paths]:
         try:
             if pattern and compiled(pattern).search(b"") and name != "paths":
                 return f"its '{name}' matches even an empty text"

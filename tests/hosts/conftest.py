@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
 
 import pytest
 
@@ -30,36 +31,67 @@ def _settings(url):
     return {".codex/config.toml": "\n".join(codex) + "\n", ".gemini/settings.json": json.dumps(gemini)}
 
 
+class Hosts:
+    """Runs hosts with a home folder of their own, an empty environment and a dummy key."""
+
+    def __init__(self, user, url, server):
+        self._server = server
+        self.environment = {
+            "HOME": str(write_files(user, _settings(url))),
+            "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            # So that the hook and the server are this checkout's, however mindpack was installed.
+            "PYTHONPATH": str(Path(__file__).parents[2]),
+            **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), url),
+            **dict.fromkeys(("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "DUMMY_KEY"), "dummy"),
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+        self._codex_settings = user / ".codex/config.toml"
+
+    def __call__(self, name, folder, prompt="hello", script=(), options=()):
+        """Returns the model's requests as JSON."""
+        self._server.requests, self._server.script = [], list(script)
+        said = self.command(name, folder, *COMMANDS[name][1:], prompt, *options)
+        assert self._server.requests, said
+        return [json.dumps(request) for request in self._server.requests]
+
+    def _start(self, name, folder, arguments, **streams):
+        command = [Path(INSTALLED, "node_modules", COMMANDS[name][0]), *map(str, arguments)]
+        return subprocess.Popen(command, cwd=folder, env=self.environment, stdout=PIPE, text=True, **streams)
+
+    def command(self, name, folder, *arguments):
+        with self._start(name, folder, arguments, stdin=DEVNULL, stderr=STDOUT) as process:
+            try:
+                said = process.communicate(timeout=120)[0]
+            finally:
+                process.kill()
+        assert process.returncode == 0, said
+        return said
+
+    def approve_in_codex(self, folder):
+        """Does in the test's own settings what a person does when Codex asks: trusts the project and our hooks."""
+        with self._codex_settings.open("a") as settings:
+            settings.write(f'\n[projects."{folder}"]\ntrust_level = "trusted"\n')
+        questions = {
+            "initialize": {"clientInfo": {"name": "tests", "version": "1"}},
+            "hooks/list": {"cwds": [str(folder)]},
+        }
+        with self._start("codex", folder, ["app-server"], stdin=PIPE, stderr=DEVNULL) as server:
+            for method, params in questions.items():
+                server.stdin.write(json.dumps({"id": method, "method": method, "params": params}) + "\n")
+                server.stdin.flush()
+                while (answer := json.loads(server.stdout.readline())).get("id") != method:
+                    continue
+        with self._codex_settings.open("a") as settings:
+            for hook in answer["result"]["data"][0]["hooks"]:
+                settings.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+
+
 @pytest.fixture
 def host(tmp_path):
-    """Runs a host in a folder, with an empty environment and a dummy key. Returns the model's requests as JSON."""
     assert [name for _, name in socket.if_nameindex() if not name.startswith(("tunl", "sit"))] == ["lo"], (
         "Use `make hosts`."
     )
-
-    def run(name, folder, prompt="hello"):
-        with serving() as (url, requests):
-            environment = {
-                "HOME": str(write_files(tmp_path / "user", _settings(url))),
-                "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
-                "LANG": "C.UTF-8",
-                **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), url),
-                **dict.fromkeys(("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "DUMMY_KEY"), "dummy"),
-                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-                "GEMINI_CLI_TRUST_WORKSPACE": "true",
-            }
-            program, *arguments = COMMANDS[name]
-            command = [Path(INSTALLED, "node_modules", program), *arguments, prompt]
-            done = subprocess.run(
-                command,
-                cwd=folder,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                timeout=120,
-            )
-        assert requests, done.stdout + done.stderr
-        return [json.dumps(request) for request in requests]
-
-    return run
+    with serving() as server:
+        yield Hosts(tmp_path / "user", f"http://127.0.0.1:{server.server_port}", server)

@@ -21,7 +21,8 @@ PARAMETERS = {
     "mind_import": "pack_path import_scope conflict_strategy",
     "failure_mode_query": "context task_type language framework pattern domain",
     "meta_learn": "period dry_run",
-    "mind_learn": "kind",
+    "mind_learn": "kind trigger",
+    "mind_read": "id file",
     "mind_export": "name version",
     "procedure_replay": "procedure_id events",
 }

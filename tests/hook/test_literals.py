@@ -1,0 +1,34 @@
+import re2
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mindpack.hook.literals import needs_of
+from mindpack.records.triggers import compiled
+
+ATOMS = r"a b ab B . \. \b \w [ab] []a] [^a] [[:alpha:]] \x61 \141 \pL \Qa|\E (?i) ^ $ { a{,2} k".split()
+patterns = st.recursive(
+    st.sampled_from(ATOMS),
+    lambda inner: st.one_of(
+        st.lists(inner, min_size=2, max_size=4).map("".join),
+        st.tuples(inner, inner).map("|".join),
+        st.tuples(st.sampled_from(["(", "(?:", "(?i:", "(?P<n>"]), inner, st.just(")")).map("".join),
+        st.tuples(inner, st.sampled_from(["*", "+", "?", "*?", "{0,2}", "{2}", "{0}"])).map("".join),
+    ),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=400)
+@given(patterns, st.lists(st.text("abAB.]{| \u212a", max_size=5), min_size=20, max_size=20))
+def test_a_text_that_matches_has_the_words(pattern, texts):
+    try:
+        matching = [text for text in texts if compiled(pattern).search(text.encode())]
+    except re2.error:
+        return
+    for text in matching:
+        assert all(any(word in text.casefold() for word in words) for words in needs_of(pattern))
+
+
+def test_it_finds_the_words_that_tell():
+    assert needs_of(r"(?i)CREATE\s+(?:unique\s+)?index") == [["create"], ["index"]]
+    assert needs_of(r"\b(?:yaml|pickle)\.loads?\(") == [[".load"], ["pickle", "yaml"], ["("]]
