@@ -52,21 +52,21 @@ def main() -> None:
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option("--list", "listing", is_flag=True, help="Print each mistake that is missed.")
 def mistakes(file: Path, listing: bool) -> None:
-    """Each line has `warning_id`, `on` and `text`, and for an edit `path`."""
+    """Each line has `warning` (an id), `on` and `text`, and for an edit `path`."""
     counts: Counter[str] = Counter()
     severities = {warning.id: warning.severity for warning in WARNINGS}
     for line in file.read_text().splitlines():
         mistake = json.loads(line)
         ids = [warning.id for warning in fired(mistake["on"], mistake["text"], mistake.get("path"))]
-        caught = mistake["warning_id"] in ids
-        severe = severities[mistake["warning_id"]] >= STOPS_FROM
+        caught = mistake["warning"] in ids
+        severe = severities[mistake["warning"]] >= STOPS_FROM
         counts["mistakes"] += 1
         counts["caught by their own warning"] += caught
         counts["met by any warning"] += bool(ids)
         counts["severe"] += severe
         counts["severe and caught"] += severe and caught
         if listing and not caught:
-            print(f"--- {mistake['warning_id']} {mistake['on']} {mistake.get('path')} {ids}\n{mistake['text']}")
+            print(f"--- {mistake['warning']} {mistake['on']} {mistake.get('path')} {ids}\n{mistake['text']}")
     print(json.dumps(counts))
 
 
