@@ -82,6 +82,7 @@ def replay(folder: Path, files: int, seed: int, listing: bool) -> None:
     seen: Counter[str] = Counter()
     stopped: Counter[str] = Counter()
     advised: Counter[str] = Counter()
+    migrations = 0
     for path in paths:
         name, text = path.relative_to(folder).as_posix(), path.read_text(errors="replace")
         if not written_by_hand(name, text):
@@ -92,6 +93,7 @@ def replay(folder: Path, files: int, seed: int, listing: bool) -> None:
         seen[language] += 1
         stopped[language] += bool(stops)
         advised[language] += bool(warnings) and not stops
+        migrations += any(stop.startswith("migration-") for stop in stops)
         if listing and stops:
             print(name, *stops)
         if seen.total() == files:
@@ -100,6 +102,7 @@ def replay(folder: Path, files: int, seed: int, listing: bool) -> None:
     for language, count in seen.most_common():
         print(f"{language:12}{count:8}{stopped[language]:9}{advised[language]:9}")
     print(f"{'All':12}{seen.total():8}{stopped.total():9}{advised.total():9}")
+    print(f"{migrations} of those stopped met a warning about migrations.")
 
 
 if __name__ == "__main__":
