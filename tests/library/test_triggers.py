@@ -1,3 +1,6 @@
+import hashlib
+
+import msgspec
 import pytest
 
 from mindpack import Mind
@@ -5,6 +8,7 @@ from mindpack.library.install import read_core
 from mindpack.records.kinds import WARNING
 from mindpack.records.reading import check_triggers
 from mindpack.records.triggers import fires
+from tests.library.data import osv
 from tests.support import stored
 
 WARNINGS = [warning for warning in read_core()[1][WARNING] if warning.triggers]
@@ -12,6 +16,10 @@ WARNINGS = [warning for warning in read_core()[1][WARNING] if warning.triggers]
 
 def stops(path, text):
     return {w.id for w in WARNINGS if w.severity >= 4 and any(fires(t, "edit", text, path) for t in w.triggers)}
+
+
+def count_triggers(mind):
+    return sum(len(record.get("triggers", ())) for record in stored(mind, "warning").values())
 
 
 def test_every_trigger_has_examples_of_both_kinds_and_passes_them():
@@ -29,12 +37,23 @@ def test_every_trigger_on_an_edit_names_its_files_by_globs():
             assert all(glob.startswith("**/") for glob in trigger.paths), warning.id
 
 
+def test_changed_triggers_have_a_new_version():
+    """Minds refuse other content under a version that they have. Raise it in pack.toml, then update this test."""
+    digest = hashlib.sha256(msgspec.json.encode({w.id: w.triggers for w in WARNINGS}, order="sorted")).hexdigest()[:12]
+    assert (read_core()[0].version, digest) == ("2027.1", "8486bf640e53")
+
+
 def test_install_keeps_every_trigger_and_screening_holds_none(make_mind):
     mind = Mind(make_mind().path)
     report = mind.install_library()
     assert not report.held and not report.findings
-    kept = sum(len(record.get("triggers", ())) for record in stored(mind, "warning").values())
-    assert kept == sum(len(warning.triggers) for warning in WARNINGS)
+    assert count_triggers(mind) == sum(len(warning.triggers) for warning in WARNINGS)
+
+
+def test_a_full_build_keeps_every_trigger(build, make_mind):
+    mind = make_mind()
+    mind.import_pack(build([osv(1)])[0].path)
+    assert count_triggers(mind) == sum(len(warning.triggers) for warning in WARNINGS)
 
 
 @pytest.mark.parametrize("path", ["db/migrations/0042_orders.sql", "V7__add_column.sql", "db/000003_paid.up.sql"])
