@@ -34,6 +34,8 @@ SECTIONS = {
     "The failure-mode library": {"library": "library"},
     "Licensed packs": {"licensee": "license contribute"},
 }
+#: What most people need, which the help shows first and not again.
+FIRST = ("install", "update", "add", "edit", "sync", "connect", "approve", "recall", "status", "build")
 _MODULES = {name: module for part in SECTIONS.values() for module, names in part.items() for name in names.split()}
 
 
@@ -58,8 +60,9 @@ class _Root(Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, modules in SECTIONS.items():
-            commands = [self.get_command(ctx, name) for names in modules.values() for name in names.split()]
+        rest = {title: " ".join(modules.values()).split() for title, modules in SECTIONS.items()}
+        for title, names in {"Start here": FIRST, **rest}.items():
+            commands = [self.get_command(ctx, name) for name in names if names is FIRST or name not in FIRST]
             with formatter.section(title):
                 formatter.write_dl([(f"{found.name:11}", found.get_short_help_str(90)) for found in commands if found])
 
@@ -68,7 +71,7 @@ class _Root(Group):
     "mindpack",
     cls=_Root,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    example="mindpack export acme/backend 1.0 -o backend.mindpack\nmindpack import backend.mindpack --mind other/.mind",
+    example="mindpack install acme/backend --target claude\nmindpack connect",
 )
 @click.version_option(package_name="mindpack")
 def main() -> None:
