@@ -101,6 +101,8 @@ class Checkout:
 
     def _is_committed(self, path: str) -> bool:
         """Whether people have a file there that git would commit. One that only holds our blocks does not count."""
+        if not path or path.startswith(("/", "..")) or not path.isprintable():
+            return False
         text = self.readable(name := self.name(path))
         is_theirs = os.path.lexists(self.root / path) and (
             name != path or not text or bool(without_our_text(text).strip())

@@ -18,7 +18,7 @@ _LIST_BYTES = 12_000
 _FIXED_ID = re.compile(rf"(?m)^{ID_COMMENT.pattern}\n|{ID_COMMENT.pattern}$")
 
 
-class Document(Struct, frozen=True, kw_only=True):
+class Document(Struct, frozen=True):
     #: What it is called within its pack, and what it is about, if it says.
     name: str
     title: str
@@ -29,6 +29,11 @@ class Document(Struct, frozen=True, kw_only=True):
     when: str
     #: The project's file that it was ingested from.
     source: str
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Tells it from its pack's other always-on documents."""
+        return self.name, self.source
 
     @property
     def is_critical(self) -> bool:
@@ -68,10 +73,8 @@ def documents_of(records: Iterable[Record], sources: Mapping[int, str]) -> list[
         else:
             parts = list(_lists(sorted(members, key=standing)))
         when = inline(next((" ".join(record.when) for record in members if record.when and name), ""))
-        shared = {"activation": activation, "paths": paths, "when": when, "source": source}
         documents += [
-            Document(name=key, title=title, text=escaped(text), records=own, **shared)  # type: ignore[arg-type]
-            for key, title, text, own in parts
+            Document(key, title, escaped(text), own, activation, paths, when, source) for key, title, text, own in parts
         ]
     return documents
 

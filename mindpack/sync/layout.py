@@ -1,8 +1,7 @@
 """Which text goes into which file, so that each host gets each record once, within its budget and no more widely."""
 
-import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -11,21 +10,17 @@ from mindpack import git
 from mindpack.records.graph import Graph
 from mindpack.records.kinds import kind_of
 from mindpack.records.model import SKILL_FILE, Procedure, Record
+from mindpack.sync.blocks import Block, fit, occasion, size, stem
 from mindpack.sync.checkout import Checkout
 from mindpack.sync.documents import Document, documents_of, has_markdown, is_looked_up
-from mindpack.sync.entries import section_of
-from mindpack.sync.escaping import code, escaped
-from mindpack.sync.hosts import AGENTS, BUDGET, CODEX_BYTES, KNOWLEDGE, Host
+from mindpack.sync.hosts import AGENTS, BUDGET, CODEX_BYTES, Host
 from mindpack.sync.results import Fitted
-from mindpack.sync.skills import PREFIX, short_digest, skill_text, skills_of
+from mindpack.sync.skills import skill_text, skills_of
 from mindpack.sync.supplies import TEAM, Supply
-from mindpack.text.display import count, slug
 from mindpack.text.regions import block_text, find_region
 
 #: Hosts list every skill in every conversation, so only this many are made from procedures.
 MOST_SKILLS = 40
-#: A longer list of pointers goes into a file of its own.
-_POINTER_BYTES = 3000
 #: Nested AGENTS.md files never take more than this from the budget.
 _MOST_NESTED = 16_384
 
@@ -42,11 +37,6 @@ class Page(Struct, frozen=True):
     #: For a file of a skill that travelled whole: its folder, and whether the file is executable.
     folder: str = ""
     executable: bool = False
-
-
-def size(text: str) -> int:
-    """The bytes on a checkout with CRLF, so that a budget holds, and is the same, on every checkout."""
-    return len(text.encode()) + text.count("\n")
 
 
 class Layout:
@@ -69,54 +59,52 @@ class Layout:
         for host in hosts:
             fitted = Fitted(host.target, skills=len(self._skills), left_to_recall=sum(self._looked_up.values()))
             self.fitted.append(fitted)
+            if not (host.shared or host.rules):
+                if len(hosts) == 1 or host.target != "skills":
+                    self._as_skills(host, fitted)
+                continue
+            name = checkout.name(host.shared)
+            readers = [other for other in hosts if name in self._loaded[other.target]]
+            blocks = [self._sorted_for(host, readers, supply, fitted) for supply in supplies]
             if through := next((filled[name] for name in filled if name in self._loaded[host.target]), None):
                 fitted.files, fitted.always, fitted.moved = through.files, through.always, through.moved
-                self._place(host, [], fitted, always=False)
-            elif host.shared or host.rules:
-                name = checkout.name(host.shared) if host.shared else None
-                self._place(host, [other for other in hosts if name in self._loaded[other.target]], fitted, always=True)
-                if name:
-                    filled[name] = fitted
-            elif len(hosts) == 1 or host.target != "skills":
-                self._as_skills(host, fitted)
+            else:
+                self._write_blocks(host, blocks, fitted)
+                filled[name] = fitted
 
     def _add(self, path: str, block: str, owner: str, text: str, records: Sequence[Record] = ()) -> None:
         name = self._checkout.name(path)
-        self.pages.setdefault((name, block), Page(name, block, owner, text.encode(), records))
+        self.pages[name, block] = Page(name, block, owner, text.encode(), records)
 
     def _sort(self, folders: list[str], *, generating: bool) -> None:
         """Writes the skills, and makes documents of the rest. What two packs both say is given once."""
-        seen: set[object] = set()
-        generated: set[str] = set()
-
-        def is_new(what: object) -> bool:
-            return not (what in seen or seen.add(what))  # type: ignore[func-returns-value]
-
+        first: dict[object, object] = {}
+        room = MOST_SKILLS if generating else 0
         for supply in (self._supplies[-1], *self._supplies[:-1]):
             rest = []
             for record in supply.records:
-                if not has_markdown(record) and not is_new((type(record), kind_of(record).content(record))):
+                if (
+                    not has_markdown(record)
+                    and first.setdefault((type(record), kind_of(record).content(record)), record) is not record
+                ):
                     continue
                 if isinstance(record, Procedure) and record.files:
                     self._whole_skill(supply, record, folders)
-                elif (
-                    generating
-                    and isinstance(record, Procedure)
-                    and record.steps
-                    and len(generated) < MOST_SKILLS
-                    and not Graph(record).problems()
-                ):
-                    for name, text in skills_of(
-                        record, supply.owner * bool(supply.version), {*generated, *self._skills}
-                    ).items():
-                        generated.add(name)
+                elif room > 0 and isinstance(record, Procedure) and record.steps and not Graph(record).problems():
+                    skills = skills_of(record, supply.owner if supply.version else "", self._skills)
+                    room -= len(skills)
+                    for name, text in skills.items():
                         self._made_skill(supply, name, text, folders)
                 else:
                     rest.append(record)
             self._looked_up[supply.name] = sum(is_looked_up(one) and one.activation != "manual" for one in rest)
-            documents = documents_of((record for record in rest if not is_looked_up(record)), supply.sources)
+            # A file that only one person has is nothing to rely on.
+            sources = {key: file for key, file in supply.sources.items() if self._checkout.is_committed(file)}
+            documents = documents_of((record for record in rest if not is_looked_up(record)), sources)
             self._documents[supply.name] = [
-                one for one in documents if is_new((one.text, one.activation, one.paths, one.source))
+                one
+                for one in documents
+                if first.setdefault((one.text, one.activation, one.paths, one.source), one) is one
             ]
 
     def _whole_skill(self, supply: Supply, skill: Procedure, folders: Iterable[str]) -> None:
@@ -126,9 +114,8 @@ class Layout:
             )
             return
         source = supply.sources.get(id(skill), "").rpartition("/")[0]
-        for folder in {self._checkout.name(f"{folder}/{skill.name}") for folder in folders} - {
-            self._checkout.name(source)
-        }:
+        homes = {self._checkout.name(f"{folder}/{skill.name}") for folder in folders}
+        for folder in homes - {self._checkout.name(source)}:
             for file in skill.files:
                 path = f"{folder}/{file.path}"
                 self.pages[path, ""] = Page(path, "", supply.owner, file.content, [skill], folder, file.executable)
@@ -165,86 +152,45 @@ class Layout:
         source = document.source
         return bool(source and (source in self._loaded[host.target] or (host.finds and re.search(host.finds, source))))
 
-    def _place(self, host: Host, readers: Sequence[Host], fitted: Fitted, *, always: bool) -> None:
-        """`readers` are the hosts that load its shared file. Without `always`, only its own rule files are written."""
-        wanted: list[tuple[Supply, Document]] = []
-        pointed: dict[str, list[Document]] = {supply.name: [] for supply in self._supplies}
-        for supply in self._supplies:
-            for document in self._documents[supply.name]:
-                if self._has(host, document):
-                    fitted.already_there += len(document.records)
-                elif document.activation != "always":
-                    fitted.conditional += len(document.records)
-                    if (front := host.front(document)) is None:
-                        pointed[supply.name].append(document)
-                    else:
-                        text = _with_front(front, f"{supply.heading}\n\n{document.text}")
-                        self._add(host.rules.format(_stem(supply, document)), "", supply.owner, text, document.records)
-                elif any(self._has(reader, document) for reader in readers):
-                    pointed[supply.name].append(document)
-                    fitted.moved += len(document.records)
+    def _sorted_for(self, host: Host, readers: Sequence[Host], supply: Supply, fitted: Fitted) -> Block:
+        """Writes the host's own rule files, and returns what is left. `readers` are the hosts that share its file."""
+        block = Block(supply, self._checkout.shown(""), self._looked_up[supply.name])
+        for document in self._documents[supply.name]:
+            if self._has(host, document):
+                fitted.already_there += len(document.records)
+            elif document.activation != "always":
+                fitted.conditional += len(document.records)
+                if (front := host.front(document)) is None:
+                    block.pointed.append(document)
                 else:
-                    wanted.append((supply, document))
-        if not always:
-            return
-        kept = self._within_budget(host, wanted, pointed)
-        for supply in self._supplies:
-            own = [document for owner, document in wanted if owner is supply]
-            inside, moved = [one for one in own if id(one) in kept], [one for one in own if id(one) not in kept]
-            fitted.always += sum(len(one.records) for one in inside)
-            fitted.moved += sum(len(one.records) for one in moved)
-            if text := self._block(supply, inside, moved, pointed[supply.name], write=True):
-                path, records = (
-                    host.shared or host.rules.format(_stem(supply)),
-                    [r for one in inside for r in one.records],
-                )
-                content = text if host.shared else _with_front(host.always, text)
-                self._add(path, supply.name if host.shared else "", supply.owner, content, records)
-                fitted.files += [path] * (path not in fitted.files)
+                    text = _with_front(front, f"{supply.heading}\n\n{document.text}")
+                    self._add(host.rules.format(stem(supply, document)), "", supply.owner, text, document.records)
+            elif any(self._has(reader, document) for reader in readers):
+                block.pointed.append(document)
+                fitted.moved += len(document.records)
+            else:
+                block.always.append(document)
+        return block
 
-    def _within_budget(
-        self, host: Host, wanted: Sequence[tuple[Supply, Document]], pointed: Mapping[str, list[Document]]
-    ) -> set[int]:
-        """The `id()` of each document that stays. Hard constraints come first, then the team's own."""
-
-        def taken(kept: Collection[int]) -> int:
-            parts = ((one, [document for owner, document in wanted if owner is one]) for one in self._supplies)
-            texts = (
-                (
-                    one,
-                    self._block(
-                        one, [d for d in own if id(d) in kept], [d for d in own if id(d) not in kept], pointed[one.name]
-                    ),
-                )
-                for one, own in parts
-            )
-            return sum(size(block_text(one.name, text)) + 2 for one, text in texts if text)
-
-        everything = {id(document) for _, document in wanted}
-        needed = taken(everything)
-        room = self._room(host) if needed else 0
-        if needed <= room:
-            return everything
-        order = [
-            one
-            for _, one in sorted(wanted, key=lambda pair: (bool(section_of(pair[1].records[0])), bool(pair[0].version)))
-        ]
-        kept = {id(document) for document in order if document.is_critical}
-        spare = room - taken(kept)
-        for document in order:
-            if id(document) not in kept and size(document.text) + 4 <= spare:
-                kept.add(id(document))
-                spare -= size(document.text) + 4
-        # With fewer pointers, a list that had a file of its own may have come back.
-        for document in reversed(order):
-            if id(document) in kept and not document.is_critical and taken(kept) > room:
-                kept.remove(id(document))
-        if taken(kept) > room:
+    def _write_blocks(self, host: Host, blocks: Sequence[Block], fitted: Fitted) -> None:
+        if any(block.text for block in blocks) and not fit(blocks, room := self._room(host)):
             self.notes.append(
                 f"{host.target} has room for {max(room, 0):,} bytes, too little even for what cannot move. "
                 f"Shorten {f'{host.shared} or ' * bool(host.shared)}the severity-5 warnings."
             )
-        return kept
+        for block in (block for block in blocks if block.text):
+            supply, records = block.supply, [record for document in block.inside for record in document.records]
+            fitted.always += len(records)
+            fitted.moved += sum(len(document.records) for document in block.always) - len(records)
+            for path, text, document in block.files():
+                self._add(path, "", supply.owner, text, document.records if document else ())
+            path = host.shared or host.rules.format(stem(supply))
+            if host.shared:
+                self._add(path, supply.name, supply.owner, block.text, records)
+            else:
+                self._add(path, "", supply.owner, _with_front(host.always, block.text), records)
+            if path not in fitted.files:
+                fitted.files.append(path)
 
     def _room(self, host: Host) -> int:
         checkout = self._checkout
@@ -262,85 +208,27 @@ class Layout:
             min(BUDGET, CODEX_BYTES - size(checkout.own_text(name).strip()) - 8 - min(deepest, _MOST_NESTED)) - staying
         )
 
-    def _block(
-        self,
-        supply: Supply,
-        inside: Sequence[Document],
-        moved: Sequence[Document],
-        pointed: Sequence[Document],
-        *,
-        write: bool = False,
-    ) -> str:
-        """With `write`, the files that it points to are added."""
-        pointers = [
-            *self._pointers(supply, moved, "always", "Before any task, read every file listed in", write),
-            *self._pointers(supply, pointed, "index", "For what to read for certain files and tasks, see", write),
-        ]
-        if more := self._looked_up[supply.name]:
-            pointers.append(
-                f'- To search the {count(more, "record")} kept on request, run `mindpack recall "the task"`.'
-            )
-        parts = ["\n".join(pointers), *(one.text for one in inside)]
-        return "\n\n".join(filter(None, (supply.heading, *parts))) if any(parts) else ""
-
-    def _pointers(
-        self, supply: Supply, documents: Sequence[Document], index: str, words: str, write: bool
-    ) -> list[str]:
-        lines, folder = [], f"{KNOWLEDGE}/{supply.name}"
-        for document in documents:
-            is_there = document.source and os.path.isfile(self._checkout.root / document.source)
-            path = document.source if is_there else f"{folder}/{_stem(supply, document).removeprefix(f'{PREFIX}-')}.md"
-            lines.append(
-                escaped(
-                    f"- {_occasion(document)}, read {code(self._checkout.shown(path))}: {document.title}".removesuffix(
-                        ": "
-                    )
-                )
-            )
-            if write and not is_there:
-                self._add(path, "", supply.owner, f"{supply.heading}\n\n{document.text}\n", document.records)
-        if size(text := "\n".join(lines)) <= _POINTER_BYTES:
-            return lines
-        if write:
-            self._add(f"{folder}/{index}.md", "", supply.owner, f"{supply.heading}\n\n{text}\n")
-        return [f"- {words} {code(self._checkout.shown(f'{folder}/{index}.md'))}."]
-
     def _as_skills(self, host: Host, fitted: Fitted) -> None:
         """For a host that is given nothing but skills."""
         for supply in self._supplies:
-            documents = self._documents[supply.name]
-            fitted.conditional += sum(len(one.records) for one in documents)
-            if always := [one for one in documents if one.activation == "always"]:
-                about = f"Rules and warnings from {supply.name}. Read them before planning or changing code."
-                text = skill_text(_stem(supply), about, self._block(supply, always, (), ()))
-                self._made_skill(supply, _stem(supply), text, host.skills, [r for one in always for r in one.records])
-            for one in (one for one in documents if one.activation != "always"):
-                name, body = _stem(supply, one), f"{supply.heading}\n\n{one.text}"
+            block = Block(supply, "", self._looked_up[supply.name])
+            for document in self._documents[supply.name]:
+                fitted.conditional += len(document.records)
+                if document.activation == "always":
+                    block.always.append(document)
+                    continue
+                name, about = stem(supply, document), f"{document.title}. {occasion(document)}.".removeprefix(". ")
                 text = skill_text(
-                    name, f"{one.title}. {_occasion(one)}.".removeprefix(". "), body, manual=one.activation == "manual"
+                    name, about, f"{supply.heading}\n\n{document.text}", manual=document.activation == "manual"
                 )
-                self._made_skill(supply, name, text, host.skills, one.records)
+                self._made_skill(supply, name, text, host.skills, document.records)
+            if block.always:
+                about = f"Rules and warnings from {supply.name}. Read them before planning or changing code."
+                records = [record for document in block.always for record in document.records]
+                self._made_skill(
+                    supply, stem(supply), skill_text(stem(supply), about, block.text), host.skills, records
+                )
         fitted.skills = len(self._skills)
-
-
-def _occasion(document: Document) -> str:
-    files = f"files that match {', '.join(map(code, document.paths))}"
-    if document.activation == "paths":
-        return f"Before you work on {files}"
-    if document.activation == "on-request":
-        return f"When this fits the task ({document.when or document.title}{f'; {files}' * bool(document.paths)})"
-    return "Only if the user asks for it" if document.activation == "manual" else "Before any task"
-
-
-def _stem(supply: Supply, document: Document | None = None) -> str:
-    """The name of a file or a skill of ours."""
-    if document is None:
-        return f"{PREFIX}-{slug(supply.name, 40)}-{short_digest(supply.name)}" if supply.version else f"{PREFIX}-{TEAM}"
-    words = slug(
-        document.name.rpartition("/")[2].partition(".")[0] if has_markdown(document.records[0]) else document.name, 40
-    )
-    digest = short_digest(supply.name, document.name, document.activation, document.source, *document.paths)
-    return "-".join(filter(None, (PREFIX, words, digest)))
 
 
 def _with_front(front: Sequence[str], text: str) -> str:

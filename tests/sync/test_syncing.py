@@ -345,3 +345,11 @@ def test_a_repeated_check_sees_every_change(mind, root, build, change, monkeypat
     else:
         write_files(root, {".agents/mindpack/rules/new.md" if change == "team file" else change: "- New\n"})
     assert mind.sync(check=True).drift
+
+
+def test_a_shared_file_that_git_ignores_has_no_part_in_what_is_written(mind, root):
+    write_files(root, {".gitignore": "mine.mdc\n", ".cursor/rules/mine.mdc": "---\nglobs: db/**\n---\n- Pin images.\n"})
+    mind.ingest(root / ".cursor/rules/mine.mdc", share=True)
+    mind.sync("agents-md,cursor")
+    (root / ".cursor/rules/mine.mdc").unlink()
+    assert len(holders(root, "Pin images")) == 2 and not mind.sync(check=True).drift
