@@ -45,7 +45,7 @@ from mindpack.records.reading import read_record
 from mindpack.remote import protocol
 from mindpack.signing import envelope
 from mindpack.signing.keys import SigningKey
-from mindpack.source.reader import files_of, read_folder
+from mindpack.source.reader import read_folder, walk
 from mindpack_registry import publishing, tokens, upkeep, vault
 from mindpack_registry.registry import OPERATOR, Registry
 from mindpack_registry.settings import Policy
@@ -67,7 +67,7 @@ def sealed(name="acme/rules", version="1.0", key=PUBLISHER, about=None, **record
 
 def from_files(name, version, folder, key=PUBLISHER, **about):
     """The bytes of the pack that a source folder makes, unscreened."""
-    knowledge = read_folder(folder, files_of(folder)).knowledge
+    knowledge = read_folder(folder, list(walk(folder))).knowledge
     return seal(About(name, version, **about), codec.to_columns(knowledge), key, datetime.now(UTC))[1]
 
 
