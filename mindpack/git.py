@@ -33,14 +33,24 @@ def is_in_tree(path: Path, root: Path) -> bool:
     return found.is_relative_to(top) and ".git" not in map(str.casefold, found.relative_to(top).parts)
 
 
-def run(folder: Path, *arguments: str, given: bytes = b"", fine: Collection[int] = (0,)) -> bytes:
-    """What the command prints. `fine` are the exit codes that are no failure."""
+def run(
+    folder: Path, *arguments: str, given: bytes = b"", fine: Collection[int] = (0,), unattended: bool = False
+) -> bytes:
+    """What the command prints. `fine` are the exit codes that are no failure. If `unattended`, it cannot prompt."""
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    if unattended:
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
     try:
         done = subprocess.run(
-            ["git", *_SETTINGS, *arguments], input=given, cwd=folder, env=environment, capture_output=True, check=False
+            ["git", *_SETTINGS, *arguments],
+            input=given,
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            check=False,
+            start_new_session=unattended,
         )
     except OSError as error:
         raise GitError(f"Cannot run git in {folder}: {error.strerror}.", "Install git, and put it on PATH.") from None

@@ -16,14 +16,14 @@ from mindpack.files import PathLike
 from mindpack.keyring.home import find_home
 from mindpack.records.confidence import MIN_PROCEDURE_CONFIDENCE, STATED_CONFIDENCE
 from mindpack.records.model import Record, Warning
-from mindpack.several import Several
+from mindpack.several import Several, several
 from mindpack.store.folder import MindFolder
 
 if TYPE_CHECKING:
     from mindpack.editing.records import Created, Forgotten, Shown
     from mindpack.history.prune import Pruned
     from mindpack.history.undo import LogEntry, Undone
-    from mindpack.install.results import Audit, Installed, Outdated, Progress
+    from mindpack.install.results import Audit, Installed, Outdated, Progress, Vouch
     from mindpack.learning.consolidation import Consolidated
     from mindpack.learning.drafts import Approved
     from mindpack.learning.feedback import Heard
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from mindpack.status import Coverage, Status
     from mindpack.sync.capsule import Capsule
     from mindpack.sync.run import Synced
+    from mindpack.team.propose import Proposed
 
 
 def _team() -> Team:
@@ -198,8 +199,8 @@ class Mind:
         return import_pack(self._context, path, strategy, scope, dry_run, allow_downgrade)
 
     def remove(self, name: str, *, dry_run: bool = False) -> Removed:
-        """Archives a pack's records, but for those edited here or supplied by another pack too."""
-        from mindpack.merge.imports import remove
+        """Archives a pack's records and those of what only it required, but for any edited here or supplied twice."""
+        from mindpack.merge.removing import remove
 
         return remove(self._context, name, dry_run)
 
@@ -245,27 +246,39 @@ class Mind:
         allow_downgrade: bool = False,
         progress: Progress | None = None,
         targets: Several[str] = (),
+        name: str | None = None,
+        vouch: Vouch = False,
+        key: PathLike | None = None,
     ) -> Installed:
-        """Adds packs, each as NAME[RANGE] or a pack's file, and brings the mind in step with the project.
+        """Adds packs with what they require, and brings the mind in step with the project.
 
-        The mind, which is made if need be, and the two files change as one. With `frozen` the files never change,
-        and the hosts' files that the project commits lose only revoked text.
+        Each is NAME[RANGE], a pack's file or its URL, git+URL, or a folder. `name` is for one of the last two. What no
+        trusted key has signed needs `vouch`: True, or a function that is given a `Review` and says whether `key` may
+        sign for it. The mind, which is made if need be, and the two files change as one. With `frozen` the files never
+        change, and the hosts' files that the project commits lose only revoked text.
         """
-        from mindpack.install.install import install
+        from mindpack.install.settled import still_settled
 
-        return install(
-            self._context,
-            packs,
-            registry,
-            scope,
-            frozen,
-            offline,
-            strategy,
-            dry_run,
-            allow_downgrade,
-            progress,
-            targets,
+        is_plain = frozen and not (packs or targets or scope or name or vouch or dry_run)
+        if is_plain and (settled := still_settled(self.folder)):
+            return settled
+        from mindpack.install.install import install
+        from mindpack.install.results import Options
+
+        options = Options(
+            action="install",
+            strategy=strategy,
+            allow_downgrade=allow_downgrade,
+            dry_run=dry_run,
+            targets=several(targets),
+            frozen=frozen,
+            offline=offline,
+            remember=is_plain,
+            vouch=vouch,
+            key=key,
+            progress=progress,
         )
+        return install(self._context, packs, options, registry, scope, name)
 
     def catch_up(self) -> None:
         """Gives the mind any pack of the project's lock that it lacks, as on a fresh clone. It writes only the mind."""
@@ -280,21 +293,39 @@ class Mind:
         dry_run: bool = False,
         allow_downgrade: bool = False,
         progress: Progress | None = None,
+        vouch: Vouch = False,
+        key: PathLike | None = None,
     ) -> Installed:
         """Moves these packs, or all, to the newest version in their range, and takes out what was revoked."""
         from mindpack.install.install import update
+        from mindpack.install.results import Options
 
-        return update(self._context, names, strategy, dry_run, allow_downgrade, progress)
+        options = Options(
+            action="update",
+            strategy=strategy,
+            allow_downgrade=allow_downgrade,
+            dry_run=dry_run,
+            vouch=vouch,
+            key=key,
+            progress=progress,
+        )
+        return update(self._context, names, options)
+
+    def propose_to(self, name: str, *ids: str, into: PathLike, dry_run: bool = False) -> Proposed:
+        """Writes the overrides of a pack, and these own records, into a checkout of its source. It sends nothing."""
+        from mindpack.team.propose import propose
+
+        return propose(self._context, name, ids, into, dry_run)
 
     def outdated(self) -> list[Outdated]:
         """The wanted packs that have a newer version, or whose locked one was yanked or revoked."""
-        from mindpack.install.install import outdated
+        from mindpack.install.audit import outdated
 
         return outdated(self._context)
 
     def audit(self) -> Audit:
-        """Asks the registries about all that the mind and the lock hold. It raises if one cannot be asked."""
-        from mindpack.install.install import audit
+        """Asks the sources about all that the mind and the lock hold. It raises if one cannot be asked."""
+        from mindpack.install.audit import audit
 
         return audit(self._context)
 

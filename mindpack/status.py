@@ -27,6 +27,8 @@ class Status(Struct, frozen=True):
     drafts: int
     episodes: int
     packs: list[Release]
+    #: Why each pack is there: "wanted", "required by NAME", both, or "imported".
+    why: dict[str, str]
     held: list[Item]
     #: Inherited records that differ from what their pack supplies. `reason` names the fields.
     edited: list[Item]
@@ -58,6 +60,7 @@ def status(context: Context) -> Status:
             drafts=sum(tally.drafts for tally in tallies.values()),
             episodes=_count_lines(context.folder.memory / "episodes.jsonl"),
             packs=[installed.release for _, installed in sorted(workspace.ledger.packs.items())],
+            why=_why(transaction),
             held=[
                 Item(supply.kind.name, supply.local_id(original_id), "", held.others, held.detail)
                 for supply, original_id, held in waiting(workspace)
@@ -68,6 +71,22 @@ def status(context: Context) -> Status:
         )
 
     return context.read(plan)
+
+
+def _why(transaction: Transaction) -> dict[str, str]:
+    why = dict.fromkeys(sorted(transaction.workspace.ledger.packs), "imported")
+    if why and transaction.folder.settings.exists():
+        from mindpack.project.files import ProjectFiles
+        from mindpack.project.graph import required_by
+
+        # A status is most needed when the project's files are in a bad way.
+        with suppress(MindpackError):
+            project = ProjectFiles(transaction)
+            for name in why:
+                reasons = ["wanted"] if name in project.settings.packs else []
+                reasons += [f"required by {other}" for other in required_by(name, project.lock.packs)]
+                why[name] = ", ".join(reasons) or why[name]
+    return why
 
 
 def _hidden(transaction: Transaction) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mindpack.cli.outcomes import describe_import, dry_run_option, say_outcome, strategy_option
-from mindpack.merge.imports import Removed
+from mindpack.merge.outcome import Removed
 from mindpack.mind import Mind
 from mindpack.terminal.command import command, mind_path
 from mindpack.terminal.output import say, show
@@ -30,7 +30,7 @@ def import_pack(**given: Any) -> None:
 @click.argument("name")
 @dry_run_option
 def remove(name: str, dry_run: bool) -> None:
-    """Take a pack out of the mind. Your edits stay."""
+    """Take a pack out of the mind, with what only it required. Your edits stay."""
 
     def describe(report: Removed) -> None:
         say(("Would remove " if dry_run else "Removed ", "good"), f"{report.name} {report.version}")

@@ -22,6 +22,7 @@ SECTIONS = {
         "registries": "registry login search",
         "install": "install update outdated audit",
         "publish": "publish yank revoke",
+        "propose": "propose",
     },
     "Agents": {
         "recall": "recall",

@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from mindpack.cli.views import MOST, say_findings, say_more, say_runnable
-from mindpack.merge.imports import Imported
-from mindpack.merge.outcome import Outcome
+from mindpack.merge.outcome import Imported, Outcome
 from mindpack.merge.strategies import STRATEGIES
 from mindpack.terminal.output import say
 from mindpack.text.display import brief, counts

@@ -23,7 +23,8 @@ def _describe(found: Status) -> None:
         say((f"{count(found.drafts, 'draft')} to read and approve", "warn"))
     if found.packs:
         say(("\nPacks", "bold"))
-        table(((pack.name, pack.version, f"from {pack.label}", pack.signer) for pack in found.packs), indent="  ")
+        rows = ((one.name, one.version, found.why[one.name], f"from {one.label}", one.signer) for one in found.packs)
+        table(rows, indent="  ")
     sections = {
         "Held (see `mindpack conflicts`)": found.held,
         "Edited here": found.edited,

@@ -38,6 +38,13 @@ def inspect(file: str, full: bool) -> None:
         say_field("signer", found.signer, (" (trusted)", "good") if found.trusted else (" (NOT trusted)", "bad"))
         say_fields({"origin": manifest.label, "time": manifest.time, "description": manifest.description})
         say_fields({"license": manifest.license, "credits": "\n".join(manifest.credits)})
+        overridden = (f"{one.pack}:{one.id}" for one in manifest.about.overriding)
+        say_fields(
+            {
+                "requires": "\n".join(manifest.requires),
+                "overrides": "\n".join(manifest.overrides if full else overridden),
+            }
+        )
         say_fields({"source": manifest.source, "readme": manifest.readme if full else ""})
         records = [(kind, data) for kind in KINDS for data in found.records.get(kind.plural, ())]
         say(_LOCKED if found.locked else "")

@@ -10,6 +10,7 @@ from mindpack.context import Context
 from mindpack.errors import UsageError
 from mindpack.history.undo import standing
 from mindpack.state.changes import Change
+from mindpack.state.ledger import Release
 from mindpack.store.tasks import expired_tasks
 from mindpack.store.transaction import Transaction
 
@@ -36,7 +37,11 @@ def prune(context: Context, keep: int, dry_run: bool) -> Pruned:
         if lost:
             transaction.rewrite_history(replace(one, pruned=True) if one.number in lost else one for one in history)
         details = {*folder.details(0).parent.glob("*.json")} - {folder.details(change.number) for change in kept}
-        packs = {*folder.pack("").parent.glob("*.mindpack")} - set(map(folder.pack, _needed(transaction, kept)))
+        packs = {*folder.pack("").parent.glob("*.mindpack")} - {
+            folder.pack(stored.sha256)
+            for one in _needed(transaction, kept)
+            for stored in (one.as_published, one.as_taken)
+        }
         tasks = list(expired_tasks(folder, transaction.now))
         freed = 0
         for path in (*details, *packs, *tasks):
@@ -48,15 +53,15 @@ def prune(context: Context, keep: int, dry_run: bool) -> Pruned:
     return context.change(plan, dry_run=dry_run)[0]
 
 
-def _needed(transaction: Transaction, kept: list[Change]) -> Iterator[str]:
-    """The digests of the releases that are installed, that an undo would bring back, or that kept records grew from."""
+def _needed(transaction: Transaction, kept: list[Change]) -> Iterator[Release]:
+    """The releases that are installed, that an undo would bring back, or that kept records grew from."""
     workspace = transaction.workspace
     for installed in (*workspace.ledger.packs.values(), *workspace.ledger.away.values()):
-        yield installed.release.sha256
+        yield installed.release
     for change in kept:
         if change.touches_packs:
             for pack in transaction.details(change).packs:
-                yield from (release.sha256 for release in (pack.before, pack.after) if release)
+                yield from (release for release in (pack.before, pack.after) if release)
     origins = (record.origin for records in workspace.knowledge().values() for record in records)
     for name, version in {(origin.pack, origin.version) for origin in origins if origin and origin.detached}:
-        yield from (release.sha256 for release in workspace.releases_seen(name) if release.version == version)
+        yield from (release for release in workspace.releases_seen(name) if release.version == version)

@@ -1,15 +1,57 @@
-"""The results of install, update, outdated and audit."""
+"""The options and the results of install, update, outdated and audit."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
 
-from mindpack.merge.imports import Imported, Removed
-from mindpack.merge.outcome import Outcome
+from mindpack.defaults import DEFAULT_STRATEGY
+from mindpack.files import PathLike
+from mindpack.merge.outcome import Imported, Outcome, Removed
+
+if TYPE_CHECKING:
+    from mindpack.pack.diff import Difference
+    from mindpack.screen.findings import Finding
 
 #: Told which pack is being downloaded, its size, and the bytes received so far.
 Progress = Callable[[str, int, int], None]
+
+
+class Review(Struct, frozen=True, kw_only=True):
+    """What a person is asked to vouch for."""
+
+    name: str
+    version: str
+    source: str
+    #: The version that `changes` start from. With none, every record is an addition.
+    previous: str | None
+    changes: list["Difference"]
+    #: Each script, binary file and grant in its skills that is new or changed.
+    runnable: list[str]
+    findings: list["Finding"]
+    requires: tuple[str, ...]
+    overrides: tuple[str, ...]
+
+
+#: Whether to vouch for what nobody has signed, or a function that is shown each such release and says.
+Vouch = bool | Callable[[Review], bool]
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    #: The command.
+    action: str
+    strategy: str = DEFAULT_STRATEGY
+    allow_downgrade: bool = False
+    dry_run: bool = False
+    targets: tuple[str, ...] = ()
+    frozen: bool = False
+    offline: bool = False
+    #: Whether to note it if there was nothing to do, so that the next such install need not look.
+    remember: bool = False
+    vouch: Vouch = False
+    #: The key to vouch with, if not the default one.
+    key: PathLike | None = None
+    progress: Progress | None = None
 
 
 class Withdrawn(Outcome, kw_only=True):
@@ -55,7 +97,7 @@ class Outdated(Struct, frozen=True):
 
 
 class Concern(Struct, frozen=True):
-    kind: Literal["revoked", "unauthorised-revocation", "yanked", "key-changed", "drift"]
+    kind: Literal["revoked", "unauthorised-revocation", "yanked", "moved", "key-changed", "drift"]
     name: str
     version: str
     message: str
@@ -63,7 +105,7 @@ class Concern(Struct, frozen=True):
 
 
 class Audit(Struct, frozen=True):
-    #: False while the mind or the lock holds something that was revoked.
+    #: False while the mind or the lock holds something that was revoked, or whose tag has moved.
     ok: bool
     checked: list[str]
     concerns: list[Concern]

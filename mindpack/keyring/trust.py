@@ -38,12 +38,15 @@ class TrustStore:
 
     def check(self, manifest: Manifest, key: PublicKey) -> None:
         """The trust step of opening a pack."""
-        namespace = namespace_of(manifest.name)
+        self.check_key(manifest.name, key)
+
+    def check_key(self, name: str, key: PublicKey) -> None:
+        namespace = namespace_of(name)
         if self.trusts(namespace, key):
             return
         others = " You trust another key for it, so take care." if self.keys_for(namespace) else ""
         raise TrustError(
-            f"{manifest.name} is signed by {key.fingerprint}, which you don't trust for '{namespace}'.{others}",
+            f"{name} is signed by {key.fingerprint}, which you don't trust for '{namespace}'.{others}",
             f"If its publisher confirms that fingerprint, run: mindpack trust add {namespace} '{key.line}'",
             namespace=namespace,
             fingerprint=key.fingerprint,

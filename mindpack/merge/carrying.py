@@ -26,7 +26,7 @@ def carry_over(
     Returns the old version under the new ids, and why each new record that is in doubt must wait for a person.
     """
     workspace, kind, before, incoming = new.workspace, new.kind, old.published, new.published
-    followed, doubts = follow(before, incoming), dict[str, str]()
+    followed, doubts = follow(_as_proposed(old, incoming), incoming), dict[str, str]()
     for old_id in (old_id for old_id in before if old_id not in followed.ids):
         own = old.own(old_id)
         edited = own is not None and bool(old.edits(old_id, own))
@@ -52,6 +52,14 @@ def carry_over(
         return old, doubts
     continued = {new_id: kind.with_id(before[old_id], new_id) for old_id, new_id in followed.ids.items()}
     return InstalledRecords(workspace, old.release, kind, continued), doubts
+
+
+def _as_proposed(old: InstalledRecords, incoming: dict[str, Record]) -> dict[str, Record]:
+    """The old records, with the mind's own wording for each that the new version has taken it for."""
+    before, claims = old.published, {record.claim for record in incoming.values()}
+    new = claims - {record.claim for record in before.values()}
+    edited = ((key, old.own(key)) for key, record in before.items() if new and record.claim not in claims)
+    return before | {key: old.kind.with_id(own, key) for key, own in edited if own and own.claim in new}
 
 
 def _make_room(supply: InstalledRecords, wanted: list[str], moved: dict[str, str], dropped: set[str]) -> None:

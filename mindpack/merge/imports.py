@@ -1,58 +1,37 @@
-"""Importing, updating and removing packs."""
+"""Merging one release into a mind, and taking one out."""
 
 from collections import Counter
+from collections.abc import Mapping
 
-from msgspec import field
 from msgspec.structs import replace
 
 from mindpack import headroom
-from mindpack.context import Context, Refresh
+from mindpack.context import Context
 from mindpack.files import PathLike
-from mindpack.merge.outcome import Outcome
-from mindpack.merge.plans import plan_import, plan_removal
+from mindpack.merge.amending import amended
+from mindpack.merge.installed import InstalledRecords
+from mindpack.merge.outcome import Imported as Imported
+from mindpack.merge.outcome import Removed as Removed
+from mindpack.merge.plans import _import_kind, plan_import, plan_removal
+from mindpack.merge.proposed import retire_proposed
 from mindpack.merge.strategies import strategy_named
+from mindpack.pack.manifest import About
 from mindpack.pack.opening import Pack
 from mindpack.packing.verify import open_pack
-from mindpack.project.files import follow_removal
+from mindpack.project.lockfile import Locked
 from mindpack.project.revocations import refuse_revoked
 from mindpack.records.kinds import KINDS, PROCEDURE, kinds_named
 from mindpack.records.model import Procedure
 from mindpack.records.skills import runnable
-from mindpack.screen.findings import Finding, check_incoming, screen_pack
+from mindpack.screen.findings import check_incoming, screen_pack
 from mindpack.several import Several
+from mindpack.signing.keys import PublicKey
 from mindpack.state.ledger import Release
 from mindpack.store.transaction import Transaction
 
 #: The memory that a merge takes at most, for each record of the pack and for each byte of its text.
 _BYTES_A_RECORD = 3000
 _BYTES_A_BYTE = 5
-
-
-class Imported(Outcome, kw_only=True):
-    name: str
-    version: str
-    #: The version that the mind had before, if any.
-    previous: str | None
-    #: The publisher's label for where the knowledge came from.
-    origin: str
-    signer: str
-    strategy: str
-    scope: tuple[str, ...] = ()
-    #: How many records of each kind were added.
-    counts: dict[str, int] = field(default_factory=dict)
-    findings: list[Finding]
-    #: Each script, binary file and grant in its skills that is new to this mind, or changed.
-    runnable: list[str] = field(default_factory=list)
-    dry_run: bool = False
-    #: What else this led to, outside the mind.
-    notes: list[str] = field(default_factory=list)
-
-
-class Removed(Outcome, kw_only=True):
-    name: str
-    version: str
-    dry_run: bool = False
-    notes: list[str] = field(default_factory=list)
 
 
 def import_pack(
@@ -69,24 +48,12 @@ def import_pack(
     def plan(transaction: Transaction) -> Imported:
         report = incoming.merge(transaction)
         was = f" (was {report.previous})" if report.previous not in (None, report.version) else ""
+        if required := [one.name for one in pack.manifest.about.requirements]:
+            report.notes.append(f"It requires {', '.join(required)}. `import` gets none of that, and `install` does.")
         transaction.log("import", f"imported {report.name} {report.version}{was}")
         return report
 
     report, notes = context.change(plan, dry_run=dry_run, create=True)
-    return replace(report, dry_run=dry_run, notes=notes)
-
-
-def remove(context: Context, name: str, dry_run: bool) -> Removed:
-    def plan(transaction: Transaction) -> Removed:
-        # A project can want a pack that this mind has not installed yet.
-        if name not in transaction.workspace.ledger.packs and (notes := follow_removal(transaction, name)):
-            return Removed(name=name, version="", notes=notes)
-        report = withdraw(transaction, name)
-        report.notes += follow_removal(transaction, name)
-        transaction.log("remove", f"removed {name} {report.version}")
-        return report
-
-    report, notes = context.change(plan, dry_run=dry_run, refresh=Refresh())
     return replace(report, dry_run=dry_run, notes=report.notes + notes)
 
 
@@ -108,24 +75,32 @@ class Incoming:
         self._findings = screen_pack(pack.manifest.about, pack.tables)
         check_incoming(self._findings)
 
-    def merge(self, transaction: Transaction) -> Imported:
+    def merge(
+        self, transaction: Transaction, locked: Locked | None = None, overriders: Mapping[str, About] | None = None
+    ) -> Imported:
+        """An install gives the lock's entry, and the packs that override this one by their digests."""
         pack, manifest, workspace = self.pack, self.pack.manifest, transaction.workspace
         records, text = sum(manifest.counts.values()), manifest.payload.unpacked_size
         headroom.require(_BYTES_A_RECORD * records + _BYTES_A_BYTE * text, f"Importing {manifest.name}")
         installed = workspace.ledger.packs.get(manifest.name)
         scope = self._scope or (installed.release.scope if installed else tuple(kind.plural for kind in KINDS))
-        signer = pack.signer.fingerprint
+        signer = (PublicKey.parse(locked.signer) if locked else pack.signer).fingerprint
         refuse_revoked(transaction, [(manifest.name, manifest.version, signer)])
+        taken, notes = amended(pack, overriders.values()) if overriders else (pack, [])
+        findings = self._findings if taken is pack else screen_pack(manifest.about, taken.tables)
+        check_incoming(findings)
+        sha256 = locked.sha256 if locked else pack.signed.sha256
         release = Release(
-            manifest.name,
-            manifest.version,
-            pack.signed.sha256,
-            signer,
-            manifest.label,
-            transaction.now,
-            scope,
-            manifest.licensed,
+            *(manifest.name, manifest.version, sha256, signer, manifest.label, transaction.now, scope),
+            licensed=manifest.licensed,
+            built="" if sha256 == pack.signed.sha256 else pack.signed.sha256,
+            amended="" if taken is pack else taken.signed.sha256,
+            overriders=tuple(overriders or ()),
         )
+        for one in {pack, taken}:
+            transaction.offer_pack(one.signed.sha256, one.signed.data, one.knowledge)
+            if one.signed.sha256 != sha256:
+                transaction.write(transaction.folder.pack(one.signed.sha256), one.signed.data)
         report = Imported(
             name=manifest.name,
             version=manifest.version,
@@ -133,25 +108,39 @@ class Incoming:
             origin=manifest.label,
             signer=signer,
             strategy=self._strategy.name,
-            findings=self._findings,
+            findings=findings,
+            notes=notes,
         )
-        flagged: dict[str, dict[str, str]] = {}
-        for finding in self._findings:
-            if finding.category == "takeover":
-                flagged.setdefault(finding.kind, {})[finding.record] = f"{finding.rule} in '{finding.field}'"
-        transaction.offer_pack(release.sha256, pack.signed.data, pack.knowledge)
         if skills := [
             one for one in workspace.base(release, PROCEDURE).values() if isinstance(one, Procedure) and one.files
         ]:
             had = workspace.base(installed.release, PROCEDURE).values() if installed else ()
             earlier = {one.name: one for one in had if isinstance(one, Procedure)}
             report.runnable = [line for skill in skills for line in runnable(skill, earlier.get(skill.name))]
-        report.scope = plan_import(
-            workspace, release, report, strategy=self._strategy, flagged=flagged, allow_downgrade=self._allow_downgrade
-        ).scope
+        if locked and installed:
+            retire_proposed(workspace, installed.release, release, report)
+        self._plan(transaction, release, report, exactly=locked is not None)
         added = Counter(item.kind for item in report.added)
         report.counts = {kind.plural: added[kind.name] for kind in KINDS}
         return report
+
+    def _plan(self, transaction: Transaction, release: Release, report: Imported, *, exactly: bool) -> None:
+        workspace, strategy = transaction.workspace, self._strategy
+        flagged: dict[str, dict[str, str]] = {}
+        for finding in report.findings:
+            if finding.category == "takeover":
+                flagged.setdefault(finding.kind, {})[finding.record] = f"{finding.rule} in '{finding.field}'"
+        have = plan_import(
+            workspace, release, report, strategy=strategy, flagged=flagged, allow_downgrade=self._allow_downgrade
+        )
+        report.scope = have.scope
+        if exactly and have.identity != release.identity:
+            # The mind had that version already, but from another file or under other overrides.
+            workspace.set_release(release.name, release := replace(release, scope=have.scope))
+            report.known.clear()
+            for kind in KINDS:
+                old, new = (InstalledRecords(workspace, one, kind) for one in (have, release))
+                _import_kind(old, new, report, strategy, flagged.get(kind.name, {}))
 
 
 def withdraw(transaction: Transaction, name: str, *, revoked: bool = False) -> Removed:

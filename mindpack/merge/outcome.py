@@ -1,10 +1,15 @@
 """The account of what a plan does."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct, field
 
 from mindpack.records.kinds import Kind
 from mindpack.records.model import Record
 from mindpack.text.display import as_title
+
+if TYPE_CHECKING:
+    from mindpack.screen.findings import Finding
 
 
 class Item(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -37,3 +42,34 @@ class Outcome(Struct, kw_only=True):
     #: No longer supplied by the pack, but edited here or supplied by another.
     kept: list[Item] = field(default_factory=list)
     restored: list[Item] = field(default_factory=list)
+
+    def include(self, other: "Outcome") -> None:
+        for name in Outcome.__struct_fields__:
+            getattr(self, name).extend(getattr(other, name))
+
+
+class Imported(Outcome, kw_only=True):
+    name: str
+    version: str
+    #: The version that the mind had before, if any.
+    previous: str | None
+    #: The publisher's label for where the knowledge came from.
+    origin: str
+    signer: str
+    strategy: str
+    scope: tuple[str, ...] = ()
+    #: How many records of each kind were added.
+    counts: dict[str, int] = field(default_factory=dict)
+    findings: list["Finding"]
+    #: Each script, binary file and grant in its skills that is new to this mind, or changed.
+    runnable: list[str] = field(default_factory=list)
+    dry_run: bool = False
+    #: What else this led to, outside the mind.
+    notes: list[str] = field(default_factory=list)
+
+
+class Removed(Outcome, kw_only=True):
+    name: str
+    version: str
+    dry_run: bool = False
+    notes: list[str] = field(default_factory=list)

@@ -1,6 +1,7 @@
 """Version ranges, and the NAME[RANGE] that asks for a pack."""
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from mindpack.errors import UsageError
@@ -38,6 +39,12 @@ def check_range(text: str) -> str:
 
 def in_range(version: str, text: str) -> bool:
     return text in ("", ANY_VERSION) or parse_range(text).contains(version, prereleases=True)
+
+
+def joined(ranges: Iterable[str]) -> str:
+    """The range of the versions that are in all of these."""
+    narrow = list(dict.fromkeys(one for one in ranges if one.strip() not in ("", ANY_VERSION)))
+    return narrow[0] if len(narrow) == 1 else ",".join(str(parse_range(one)) for one in narrow) or ANY_VERSION
 
 
 def parse_request(text: str) -> tuple[str, str | None]:

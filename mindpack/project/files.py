@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import os
 import re
 from typing import Any
 
@@ -14,7 +15,7 @@ from mindpack.errors import InputError, UsageError
 from mindpack.files import decode_state, read_bytes
 from mindpack.names import namespace_of
 from mindpack.pack.opening import Signed
-from mindpack.pack.ranges import ANY_VERSION, parse_range
+from mindpack.pack.ranges import ANY_VERSION, check_range
 from mindpack.project.lockfile import Locked, Pin, merged_lock, read_lock, render_lock
 from mindpack.project.revocations import refuse_revoked
 from mindpack.project.settings import RegistryEntry, RemoteRegistry, Wanted, edit_settings, read_settings
@@ -77,7 +78,7 @@ class ProjectFiles:
         self.lock = read_lock(lock, self.lock_path)
         for name, wanted in self.settings.packs.items():
             try:
-                parse_range(wanted.version)
+                check_range(wanted.version)
             except UsageError as error:
                 raise InputError(f"{self.settings_path}, pack {name!r}: {error.message}", error.hint) from None
         self._receipts = decode_state(
@@ -118,16 +119,17 @@ class ProjectFiles:
             f"{PACKS_FOLDER}/{release.name}.mindpack",
         )
         transaction.write(transaction.folder.project / source, data)
+        signed = Signed(data)
         scope = release.scope if len(release.scope) < len(KINDS) else ()
         locked = Locked(
             version=release.version,
             sha256=release.sha256,
-            signer=Signed(data).signer.line,
+            signer=signed.signer.line,
             wanted=ANY_VERSION,
             scope=scope,
             highest=release.version,
             source=source,
-        )
+        ).with_manifest(signed.manifest)
         self.set_entry(release.name, PackEntry(Wanted(ANY_VERSION, scope, source), locked, installed=release.sha256))
 
     def bind(self, namespace: str, registry: RemoteRegistry, pin: Pin) -> None:
@@ -151,11 +153,11 @@ class ProjectFiles:
                 refuse_revoked(transaction, [(name, locked.version, PublicKey.parse(locked.signer).fingerprint)])
             self.set_entry(name, before)
             namespace = namespace_of(name)
-            if before.locked and _KEPT_FILE.fullmatch(before.locked.source):
-                transaction.write(
-                    transaction.folder.project / before.locked.source, transaction.pack_file(before.locked.sha256)
-                )
-            elif before.locked and namespace not in self.lock.namespaces and namespace in self.provenance:
+            if (locked := before.locked) is None:
+                continue
+            if kept := copy_of(name, locked):
+                transaction.write(transaction.folder.project / kept, transaction.pack_file(locked.sha256))
+            elif not locked.source and namespace not in self.lock.namespaces and namespace in self.provenance:
                 self.bind(namespace, self.provenance[namespace].registry, self.provenance[namespace].pin)
 
     def remember(self, transaction: Transaction) -> None:
@@ -173,10 +175,9 @@ class ProjectFiles:
         if frozen:
             return []
         packs = {name: self.settings.packs.get(name) for name in self._before}
-        sources = {locked.source for locked in self.lock.packs.values()}
-        for old in (entry.locked for entry in self._before.values()):
-            if old and old.source not in sources and _KEPT_FILE.fullmatch(old.source):
-                transaction.delete(transaction.folder.project / old.source)
+        copies = {copy_of(name, entry.locked) for name, entry in self._before.items() if entry.locked}
+        for unused in filter(None, copies - {copy_of(*entry) for entry in self.lock.packs.items()}):
+            transaction.delete(transaction.folder.project / unused)
         files = {
             self.settings_path: edit_settings(
                 settings, self.settings_path, packs=packs, registries=self.settings.registries, sync=self.settings.sync
@@ -189,20 +190,17 @@ class ProjectFiles:
         return [path.name for path, data in files.items() if data != transaction.read(path)]
 
 
+def copy_of(name: str, locked: Locked) -> str | None:
+    """Where the project holds the pack's file for its clones, if mindpack put it there."""
+    source = locked.source
+    if _KEPT_FILE.fullmatch(source):
+        return source
+    is_elsewhere = locked.files or source.startswith(("https://", "http://", "../")) or os.path.isabs(source)
+    return f"{PACKS_FOLDER}/{name}.mindpack" if is_elsewhere else None
+
+
 def _digest(entry: PackEntry) -> str | None:
     return entry.locked.sha256 if entry.locked else None
-
-
-def follow_removal(transaction: Transaction, name: str) -> list[str]:
-    """Call it after the pack is withdrawn. The pack is then neither wanted nor locked. Returns notes."""
-    if not transaction.folder.settings.exists():
-        return []
-    project = ProjectFiles(transaction)
-    if project.entry(name) == PackEntry():
-        return []
-    project.set_entry(name, PackEntry())
-    project.remember(transaction)
-    return describe_written(project.save(transaction))
 
 
 def follow_undo(transaction: Transaction, change: Change) -> list[str]:
@@ -233,10 +231,11 @@ def _settle_conflicts(transaction: Transaction) -> list[str]:
         sides = (read_lock(_CONFLICT.sub(side, data), folder.lockfile) for side in (rb"\1", rb"\2"))
         lock = merged_lock(*sides)
         transaction.write(folder.lockfile, render_lock(lock, like=data))
-        for locked in (locked for locked in lock.packs.values() if _KEPT_FILE.fullmatch(locked.source)):
-            for side in git.conflicting(folder.project, locked.source):
-                if hashlib.sha256(side).hexdigest() == locked.sha256:
-                    transaction.write(folder.project / locked.source, side)
+        for name, locked in lock.packs.items():
+            if kept := copy_of(name, locked):
+                for side in git.conflicting(folder.project, kept):
+                    if hashlib.sha256(side).hexdigest() == locked.sha256:
+                        transaction.write(folder.project / kept, side)
         notes.append(f"Settled the merge conflict in {LOCK_FILE}: each pack is at the higher of its versions.")
     if _CONFLICT.search(data := transaction.read(folder.settings)):
         read_settings(both := _CONFLICT.sub(rb"\1\2", data), folder.settings)

@@ -1,18 +1,23 @@
 """mindpack.lock: what a project has installed, and what it pins. No disk, no network."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from mindpack.errors import InputError, UsageError
 from mindpack.files import PathLike
 from mindpack.names import Digest, check_name, check_namespace, namespace_of, parse_fingerprint, parse_version
-from mindpack.pack.ranges import in_range, parse_range
+from mindpack.pack.ranges import check_range, in_range, parse_range
+from mindpack.pack.requires import Requirement
 from mindpack.project.settings import Wanted
 from mindpack.signing.keys import PublicKey
 from mindpack.store.folder import LOCK_FILE
 from mindpack.text.toml import parse_toml
+
+if TYPE_CHECKING:
+    from mindpack.pack.manifest import Manifest
 
 LOCK_FORMAT = 2
 
@@ -39,6 +44,28 @@ class Locked(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     #: The highest version that the registry listed then.
     highest: str
     source: str = ""
+    #: From git, where `sha256` is the digest of the source's files.
+    tag: str = ""
+    commit: Annotated[str, Meta(pattern=r"\A(?:[0-9a-f]{40}|[0-9a-f]{64})?\Z")] = ""
+    #: From a folder: the digest of its files.
+    files: str = ""
+    #: The signer's signature, if they vouch for files that are not theirs.
+    vouch: str = ""
+    #: What its manifest requires, and the names of those packs whose records it overrides.
+    requires: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()
+
+    @property
+    def required(self) -> list[str]:
+        return [text.partition(" ")[0] for text in self.requires]
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        return list(map(Requirement.parse, self.requires))
+
+    def with_manifest(self, manifest: "Manifest") -> "Locked":
+        overrides = tuple(sorted({one.pack for one in manifest.about.overriding}))
+        return msgspec.structs.replace(self, requires=manifest.requires, overrides=overrides)
 
 
 class Lock(Struct, frozen=True, forbid_unknown_fields=True):
@@ -65,7 +92,7 @@ def read_lock(data: bytes, name: PathLike = LOCK_FILE) -> Lock:
             keys = [PublicKey.parse(line).line for line in (pin.key, *pin.former)]
             lock.namespaces[entry] = Pin(parse_fingerprint(pin.registry), keys[0], tuple(keys[1:]))
         for entry in (*lock.packs, *lock.revoked):
-            from_registry = entry not in lock.packs or not lock.packs[entry].source
+            from_registry = not lock.packs[entry].source if entry in lock.packs else lock.format < 2
             if namespace_of(check_name(entry)) not in lock.namespaces and from_registry:
                 raise InputError("its namespace has no entry.")
         for entry in lock.revoked:
@@ -73,7 +100,9 @@ def read_lock(data: bytes, name: PathLike = LOCK_FILE) -> Lock:
         for entry, locked in lock.packs.items():
             parse_version(locked.version)
             parse_version(locked.highest)
-            parse_range(locked.wanted)
+            check_range(locked.wanted)
+            if not {*locked.overrides} <= {one.name for one in locked.requirements}:
+                raise InputError("it overrides a pack that it does not require.")
             lock.packs[entry] = msgspec.structs.replace(locked, signer=PublicKey.parse(locked.signer).line)
     except (UsageError, InputError) as error:
         raise InputError(f"{name}, entry {entry!r}: {error.message}", _HINT) from None
@@ -86,7 +115,8 @@ def render_lock(lock: Lock, *, like: bytes = b"") -> bytes:
     tables += [(f'packs."{name}"', msgspec.to_builtins(locked)) for name, locked in sorted(lock.packs.items())]
     if lock.revoked:
         tables.append(("revoked", {f'"{name}"': version for name, version in sorted(lock.revoked.items())}))
-    needed = 2 if any(locked.source for locked in lock.packs.values()) else 1
+    unpinned = any(namespace_of(name) not in lock.namespaces for name in lock.revoked)
+    needed = 2 if unpinned or any(locked.source or locked.requires for locked in lock.packs.values()) else 1
     lines = ["# Written by mindpack. Commit it, and review any change of a key.", f"format = {needed}"]
     for title, values in tables:
         # These strings and lists of strings are spelled alike in JSON and TOML.
@@ -98,23 +128,42 @@ def render_lock(lock: Lock, *, like: bytes = b"") -> bytes:
     return ("\r\n" if b"\r\n" in like else "\n").join([*lines, ""]).encode()
 
 
+def needed(wanted: Iterable[str], packs: Mapping[str, Locked]) -> set[str]:
+    """The wanted packs, and all that they require."""
+    found, pending = set[str](), list(wanted)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending += packs[name].required if name in packs else ()
+    return found
+
+
 def differences(packs: Mapping[str, Wanted], lock: Lock) -> list[str]:
     """Each way in which the lock is not the one for these wanted packs."""
-    found = [f"{name} is locked, but not wanted" for name in (*lock.packs, *lock.revoked) if name not in packs]
-    for name, wanted in packs.items():
-        locked = lock.packs.get(name)
-        if locked is None:
-            if name not in lock.revoked:
-                found.append(f"{name} is wanted, but not locked")
-        elif not in_range(locked.version, wanted.version):
-            found.append(f"{name} is locked at {locked.version}, outside '{wanted.version}'")
-        elif parse_range(locked.wanted) != parse_range(wanted.version):
-            found.append(f"{name} was locked for '{locked.wanted}', and is now wanted at '{wanted.version}'")
-        elif locked.source != wanted.source:
-            found.append(f"{name} was locked from another source")
-        elif set(locked.scope) != set(wanted.scope):
-            found.append(f"{name} was locked with another scope")
+    have, need = dict.fromkeys((*lock.packs, *lock.revoked)), needed(packs, lock.packs)
+    found = [f"{name} is locked, but not wanted" for name in have if name not in need]
+    found += [
+        f"{name} is {'wanted' if name in packs else 'required'}, but not locked" for name in sorted(need - have.keys())
+    ]
+    for name, locked in lock.packs.items():
+        if name in packs and (difference := _difference(packs[name], locked)):
+            found.append(f"{name} {difference}")
+        found += [
+            f"{one.name} is locked at {lock.packs[one.name].version}, but {name} requires '{one.version}'"
+            for one in locked.requirements
+            if one.name in lock.packs and not in_range(lock.packs[one.name].version, one.version)
+        ]
     return found
+
+
+def _difference(wanted: Wanted, locked: Locked) -> str:
+    if not in_range(locked.version, wanted.version):
+        return f"is locked at {locked.version}, outside '{wanted.version}'"
+    if locked.wanted != wanted.version and parse_range(locked.wanted) != parse_range(wanted.version):
+        return f"was locked for '{locked.wanted}', and is now wanted at '{wanted.version}'"
+    if locked.source != wanted.source:
+        return "was locked from another source"
+    return "was locked with another scope" if set(locked.scope) != set(wanted.scope) else ""
 
 
 def merged_lock(ours: Lock, theirs: Lock) -> Lock:

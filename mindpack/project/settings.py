@@ -28,7 +28,7 @@ class Wanted(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     version: str = ANY_VERSION
     #: The plural names of the kinds to import. None at all means every kind.
     scope: tuple[str, ...] = ()
-    #: Where it comes from, if not from a registry: a pack's file, by its path in the project.
+    #: Where it comes from, if not from a registry: a pack's file, a folder or a git repository.
     source: str = ""
 
 

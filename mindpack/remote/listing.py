@@ -1,6 +1,6 @@
 """What a registry has signed about one pack, and which release to take from it. No disk, no network."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import Struct
@@ -82,14 +82,13 @@ class Listing:
             return f"lists other bytes or another signer for {self.name} {version}"
         return None
 
-    def best(self, wanted: str, covered: Callable[[ListedRelease], bool] | None = None) -> ListedRelease | None:
-        """The highest release in the range that is neither yanked nor revoked. A pre-release is the last resort.
-
-        `covered` is asked about each, from the highest down, until it accepts one.
-        """
+    def ranked(self, wanted: str) -> list[ListedRelease]:
+        """Those in the range that are neither yanked nor revoked, highest first. A pre-release is the last resort."""
         usable = {v for v, release in self.releases.items() if not release.yanked and not self._verdict_on(release)}
-        ranked = (self.releases[version] for version in sorted(parse_range(wanted).filter(usable), reverse=True))
-        return next(filter(covered, ranked), None)
+        return [self.releases[version] for version in sorted(parse_range(wanted).filter(usable), reverse=True)]
+
+    def best(self, wanted: str) -> ListedRelease | None:
+        return next(iter(self.ranked(wanted)), None)
 
     def why_none(self, wanted: str) -> MindpackError:
         """The refusal for a range that `best` has nothing for."""

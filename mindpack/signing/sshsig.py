@@ -46,5 +46,13 @@ def _signed_data(message: bytes, namespace: str) -> bytes:
 
 def _armoured(key: PublicKey, signature: bytes, namespace: str) -> bytes:
     blob = _HEADER + ssh_strings(key.blob, namespace.encode(), b"", _HASH, ssh_strings(KEY_TYPE.encode(), signature))
-    text = base64.b64encode(blob)
+    return from_line(base64.b64encode(blob).decode())
+
+
+def as_line(armoured: bytes) -> str:
+    return armoured.removeprefix(_BEGIN).removesuffix(_END).replace(b"\n", b"").decode()
+
+
+def from_line(line: str) -> bytes:
+    text = line.encode()
     return _BEGIN + b"".join(text[at : at + _LINE] + b"\n" for at in range(0, len(text), _LINE)) + _END

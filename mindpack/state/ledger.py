@@ -54,7 +54,7 @@ LIVE = Placement()
 
 
 class Release(Struct, frozen=True, omit_defaults=True):
-    """The version of a pack that a mind has. Its file is kept under `sha256`, as the base for the next update."""
+    """The version of a pack that a mind has. Its file is kept, as the base for the next update."""
 
     name: str
     version: str
@@ -66,6 +66,26 @@ class Release(Struct, frozen=True, omit_defaults=True):
     #: The plural names of the kinds that are imported.
     scope: tuple[str, ...]
     licensed: bool = False
+    #: For a release from git, whose `sha256` is that of its source's files: the digest of the pack that they made here.
+    built: str = ""
+    #: The digests of the packs that override it, in order, and of the pack that it is with their overrides.
+    overriders: tuple[str, ...] = ()
+    amended: str = ""
+
+    @property
+    def identity(self) -> str:
+        """The same in every mind that has the same records from it."""
+        return " ".join((self.sha256, *self.overriders))
+
+    @property
+    def as_published(self) -> "Release":
+        """With the digest of the kept file that holds its records as they were published."""
+        return msgspec.structs.replace(self, sha256=self.built) if self.built else self
+
+    @property
+    def as_taken(self) -> "Release":
+        """With the digest of the kept file that holds its records as this mind takes them."""
+        return msgspec.structs.replace(self, sha256=self.amended) if self.amended else self.as_published
 
     def origin(self, record_id: str, detached: str = "") -> Origin:
         return Origin(self.name, self.version, record_id, self.signer, self.label, self.time, detached, self.licensed)

@@ -73,18 +73,18 @@ class Workspace:
         return self.ledger.packs[name]
 
     def base(self, release: Release, kind: Kind) -> dict[str, Record]:
-        """A release's records as published, by their ids in the pack."""
-        key = release.sha256, kind
+        """A release's records as published, with the overrides of packs that require it, by their ids in the pack."""
+        key = release.amended or release.built or release.sha256, kind
         if kind.plural not in release.scope:
             return {}
         if key not in self._bases:
-            records = self._source.load_pack(release)[kind]
+            records = self._source.load_pack(release.as_taken)[kind]
             self._bases[key] = _Published(zip(map(kind.id_of, records), records, strict=True))
         return self._bases[key]
 
     def has_base(self, release: Release) -> bool:
         """False for an earlier release whose file was pruned."""
-        return self._source.has_pack(release)
+        return self._source.has_pack(release.as_taken)
 
     def releases_seen(self, name: str) -> set[Release]:
         """Every release of a pack that the mind has or has had."""

@@ -1,18 +1,19 @@
-"""What a project commits, as records: each locked pack with the team's overrides, and then the team's own."""
+"""What a project commits, as records: the locked packs, dependencies first, as overridden, and then the team's own."""
 
 from collections.abc import Collection, Iterator
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from mindpack.merge.overrides import content_digest, matched, overridden
 from mindpack.project.files import ProjectFiles
+from mindpack.project.graph import identities, in_order
 from mindpack.records.kinds import KINDS, by_kind, kind_of
 from mindpack.records.model import Record
 from mindpack.screen.findings import Finding, blocks_sending, first_findings, screen_knowledge
 from mindpack.state.ledger import Release
 from mindpack.state.workspace import Workspace
 from mindpack.team.folder import TeamFolder
-from mindpack.team.overrides import content_digest, matched, overridden
 
 TEAM = "team"
 
@@ -45,9 +46,10 @@ class Supplies:
         #: Why screening keeps records out.
         self.skipped: list[Finding] = []
         waived = {name.lower() for name in project.settings.sync.allow}
-        for name, locked in sorted(project.lock.packs.items()):
-            installed = workspace.ledger.packs.get(name)
-            if installed is None or installed.release.sha256 != locked.sha256:
+        wanted = identities(project.lock.packs)
+        for name in in_order(project.lock.packs):
+            installed, locked = workspace.ledger.packs.get(name), project.lock.packs[name]
+            if installed is None or installed.release.identity != wanted[name]:
                 self.missing.append(name)
             elif installed.release.licensed:
                 self.licensed.append(name)

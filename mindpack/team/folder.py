@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 from msgspec import Struct
@@ -14,7 +15,7 @@ from mindpack.pack.requires import OVERRIDES, Override, read_override
 from mindpack.records.kinds import Data, Kind, kind_named, kind_of
 from mindpack.records.model import File, Procedure, Record
 from mindpack.source.markdown import fixing_id
-from mindpack.source.reader import read_folder, walk
+from mindpack.source.reader import is_override, read_folder, walk
 from mindpack.source.skills import skill_of
 from mindpack.source.toml import record_data
 from mindpack.source.writer import document_text, skill_files
@@ -42,19 +43,30 @@ def _file_name(title: str, *identity: str) -> str:
     return f"{slug(title, 40) or 'record'}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:6]}.toml"
 
 
-class TeamFolder:
+class Files(Protocol):
+    def read(self, path: Path) -> bytes: ...
+    def write(self, path: Path, data: bytes, *, executable: bool | None = None) -> None: ...
+    def delete(self, path: Path) -> None: ...
+
+
+class SourceFolder:
     """Change `own` and `overrides` in memory, then `save`."""
 
-    def __init__(self, transaction: Transaction) -> None:
-        self._transaction, self._root = transaction, transaction.folder.team
+    #: Whether a reworded rule in Markdown gets a comment that keeps its id.
+    fixes_ids = False
+
+    def __init__(self, files: Files, root: Path, paths: Sequence[str], *, lenient: bool = False) -> None:
+        self._disk, self._root = files, root
         self.own: dict[Key, Own] = {}
         #: By pack, then by the record's kind and its id in the pack.
         self.overrides: dict[str, dict[Key, Override]] = defaultdict(dict)
         self._files: dict[Key, str] = {}
         self._folders: dict[Key, str] = {}
         self._override_files: dict[tuple[str, Key], str] = {}
-        paths = list(walk(self._root))
-        for one in read_folder(self._root, [path for path in paths if not path.startswith(f"{OVERRIDES}/")]).records:
+        contents = read_folder(root, [path for path in paths if not path.startswith(f"{OVERRIDES}/")], lenient=lenient)
+        #: The pack's own keys.
+        self.about = contents.about
+        for one in contents.records:
             record = one.record
             if key_of(record) in self.own:
                 # Two branches have each shared a record under this id.
@@ -62,7 +74,7 @@ class TeamFolder:
             self.own[key_of(record)] = Own(record, one.extras)
             self._files[key_of(record)], self._folders[key_of(record)] = one.file, one.folder
         for path in paths:
-            if path.startswith(f"{OVERRIDES}/") and path.endswith(".toml"):
+            if is_override(path):
                 self._read_override(path)
         self._own_before = dict(self.own)
         self._overrides_before = {
@@ -71,10 +83,13 @@ class TeamFolder:
 
     def _read_override(self, path: str) -> None:
         file = self._root / path
-        override = read_override(self._transaction.read(file), file)
+        override = read_override(self._disk.read(file), file)
         key = override.kind, override.id
         self.overrides[override.pack][key] = override
         self._override_files[override.pack, key] = path
+
+    def file_of(self, key: Key) -> str:
+        return self._files[key]
 
     def save(self) -> None:
         self._save_overrides()
@@ -112,18 +127,18 @@ class TeamFolder:
             return skill_files(record, self._folders[key]) if isinstance(record, Procedure) and record.files else []
 
         for file in files(self._own_before.get(key)):
-            self._transaction.delete(self._root / file.path)
+            self._disk.delete(self._root / file.path)
         for file in files(self.own.get(key)):
-            self._transaction.write(self._root / file.path, file.content, executable=file.executable)
+            self._disk.write(self._root / file.path, file.content, executable=file.executable)
 
-    def _table(self, key: Key) -> str:
-        own = self.own[key]
+    def _table(self, key: Key, own: Own | None = None) -> str:
+        own = own or self.own[key]
         return toml_table(kind_named(key[0]).plural, record_data(own.record, self._folders.get(key, "")) | own.extras)
 
     def _save_toml(self, file: str, keys: list[Key]) -> None:
         path, inside = self._root / file, [key for key in self.own if self._files.get(key) == file]
-        old = decode_text(self._transaction.read(path), path)
-        if "#" in old and old.replace("\r\n", "\n") != self._rendered_before(file):
+        old = decode_text(self._disk.read(path), path)
+        if old.strip() and old.replace("\r\n", "\n") != self._rendered_before(file):
             self._write(path, self._edited(old, keys))
         else:
             inside.sort(key=lambda key: self.own[key].record.place)
@@ -131,13 +146,11 @@ class TeamFolder:
 
     def _rendered_before(self, file: str) -> str:
         olds = [(key, own) for key, own in self._own_before.items() if self._files.get(key) == file]
-        return "\n".join(
-            toml_table(kind_named(key[0]).plural, record_data(own.record, self._folders.get(key, "")) | own.extras)
-            for key, own in olds
-        )
+        olds.sort(key=lambda entry: entry[1].record.place)
+        return "\n".join(self._table(key, own) for key, own in olds)
 
     def _edited(self, text: str, keys: list[Key]) -> str:
-        """A file that a person wrote keeps its comments."""
+        """A file that a person wrote keeps its comments, and the spelling of each field that stays."""
         import tomlkit
 
         document: Any = tomlkit.parse(text)
@@ -155,9 +168,11 @@ class TeamFolder:
             if not found:
                 document.setdefault(kind.plural, tomlkit.aot()).append(new[0])
             for row in (rows[at] for rows, at in found):
-                for name in set(row) - set(new[0]):
+                was = self._own_before[key]
+                old = tomlkit.parse(self._table(key, was)).unwrap()[kind.plural][0]
+                for name in {*row} & {*old} - {*new[0]}:
                     del row[name]
-                row.update({name: value for name, value in new[0].items() if row.get(name) != value})
+                row.update({name: value for name, value in new[0].items() if old.get(name) != value})
         edited: str = tomlkit.dumps(document)
         return edited
 
@@ -171,7 +186,7 @@ class TeamFolder:
             if own.extras or set(kind.differing(old.record, own.record)) - {"statement"}:
                 self._files[key] = self._home_for(key)
             else:
-                stay.append(own.record if own == old else fixing_id(own.record))
+                stay.append(fixing_id(own.record) if self.fixes_ids and own != old else own.record)
         frames = [
             old.record.frame
             for key, old in self._own_before.items()
@@ -192,11 +207,18 @@ class TeamFolder:
 
     def _write(self, path: Path, text: str) -> None:
         if not text.strip():
-            self._transaction.delete(path)
-        elif b"\r\n" in self._transaction.read(path):
-            self._transaction.write(path, text.replace("\r\n", "\n").replace("\n", "\r\n").encode())
+            self._disk.delete(path)
+        elif b"\r\n" in self._disk.read(path):
+            self._disk.write(path, text.replace("\r\n", "\n").replace("\n", "\r\n").encode())
         else:
-            self._transaction.write(path, text.encode())
+            self._disk.write(path, text.encode())
+
+
+class TeamFolder(SourceFolder):
+    fixes_ids = True
+
+    def __init__(self, transaction: Transaction) -> None:
+        super().__init__(transaction, transaction.folder.team, list(walk(transaction.folder.team)))
 
 
 def _is_of(name: str, kind: Kind) -> bool:

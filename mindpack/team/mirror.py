@@ -9,29 +9,28 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from mindpack.files import decode_state
-from mindpack.merge.installed import InstalledRecords, supplier
+from mindpack.merge.installed import InstalledRecords
+from mindpack.merge.overrides import MARKS, content_digest, matched, overridden
 from mindpack.merge.withdrawing import archive_record
 from mindpack.pack.requires import Override
 from mindpack.project.files import ProjectFiles
+from mindpack.project.graph import overriders
 from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.kinds import KINDS, Kind, by_kind, kind_named
 from mindpack.records.model import Record
 from mindpack.screen.findings import Finding, blocks_sending, screen_knowledge
-from mindpack.screen.scan import redact
 from mindpack.source.toml import EXTRAS
-from mindpack.state.ledger import LIVE, Placement
+from mindpack.state.ledger import Placement
 from mindpack.state.workspace import plain
 from mindpack.store.archive import restore_earned
 from mindpack.store.transaction import Transaction
+from mindpack.team.decided import OWN as OWN
+from mindpack.team.decided import Decided
 from mindpack.team.folder import Key, Own, TeamFolder
-from mindpack.team.overrides import MARKS, about, changed_fields, content_digest, matched, overridden
-
-#: Stands where a pack's name would, for the team's own records.
-OWN = ""
 
 
 class _Agreed(Struct):
-    #: The digest of each pack whose overrides are mirrored.
+    #: The identity of each pack whose overrides are mirrored.
     packs: dict[str, str] = field(default_factory=dict)
     #: By pack, then by kind and id: a digest of what the files had, and one of what the mind had.
     entries: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
@@ -56,9 +55,10 @@ def _digest(value: Own | Override | None) -> str:
 class Mirror:
     def __init__(self, transaction: Transaction, project: ProjectFiles) -> None:
         self._transaction, self._workspace, self._project = transaction, transaction.workspace, project
-        self.team = TeamFolder(transaction)
+        self.team, self._decided = TeamFolder(transaction), Decided(transaction.workspace)
         data, path = transaction.read(transaction.folder.mirror), transaction.folder.mirror
         self._agreed = decode_state(data or b"{}", _Agreed, path, "Delete it, and run `mindpack sync`.")
+        self._overriders = overriders(project.lock.packs)
         self.shared: list[Shared] = []
         #: Why screening kept something out of the project.
         self.kept_back: list[Finding] = []
@@ -72,7 +72,7 @@ class Mirror:
     def _keep_private(self) -> None:
         for kind in KINDS:
             for record in self._workspace.table(kind).records():
-                if self._own(kind, record.id) and self._own(kind, record.id) != self.team.own.get(
+                if self._decided.own(kind, record.id) and self._decided.own(kind, record.id) != self.team.own.get(
                     (kind.name, record.id)
                 ):
                     self._workspace.update(kind, record.id, {"private": True})
@@ -80,7 +80,7 @@ class Mirror:
             name for name in self._workspace.ledger.packs if name not in self._project.lock.packs
         ]
         for pack in self._workspace.ledger.packs:
-            for key, mine in self._mine(pack).items():
+            for key, mine in self._decided.of(pack).items():
                 self._agree(pack, key, None, mine)
 
     def save(self) -> None:
@@ -93,70 +93,9 @@ class Mirror:
 
     def _in_step(self, pack: str) -> bool:
         installed, locked = self._workspace.ledger.packs.get(pack), self._project.lock.packs.get(pack)
-        return bool(
-            installed and locked and installed.release.sha256 == locked.sha256 and not installed.release.licensed
-        )
-
-    def _supply(self, pack: str, kind: Kind) -> InstalledRecords:
-        return InstalledRecords(self._workspace, self._workspace.ledger.packs[pack].release, kind)
-
-    def _own(self, kind: Kind, record_id: str) -> Own | None:
-        table = self._workspace.table(kind)
-        record = table.get(record_id)
-        if record is None or record.stays_home or supplier(self._workspace, kind, record):
-            return None
-        data = table.data(record_id)
-        extras = {name: data[name] for name in EXTRAS if data.get(name) and (name != "origin" or record.origin)}
-        return Own(kind.type(**{name: getattr(record, name) for name in kind.portable}), extras)
-
-    def _override(self, supply: InstalledRecords, original_id: str) -> Override | None:
-        kind, record, placement = supply.kind, supply.published[original_id], supply.placement(original_id)
-        mine = supply.own(original_id)
-        if (
-            placement == LIVE
-            and mine
-            and kind.content(mine) == kind.content(record)
-            and not any(getattr(mine, name) for name in MARKS)
-        ):
-            return None
-        table = self._workspace.table(kind)
-        # Nothing private moves a team's files.
-        if any(other in table and table.record(other).stays_home for other in placement.others):
-            return None
-        blank = Override(
-            pack=supply.name, kind=kind.name, id=original_id, title=redact(record.headline), about=about(record)
-        )
-        if placement.state == "same":
-            twin = self._workspace.table(kind).get(placement.others[0])
-            source = supplier(self._workspace, kind, twin) if twin else None
-            # One decision about a record that two packs supply is a decision about both.
-            stands = twin and not (source and source[0].edits(source[1], twin))
-            return None if stands else replace(blank, state="forgotten")
-        if placement.state == "forgotten" or (placement.state == "live" and mine is None):
-            return replace(blank, state="forgotten")
-        now, was = changed_fields(kind, record, supply.base(original_id), mine) if mine else ({}, {})
-        if placement.state == "held" and placement.reason == "screening" and not mine:
-            return None
-        released = content_digest(record) if placement.released else ""
-        facts = {
-            "reason": placement.reason,
-            "detail": placement.detail,
-            "against": placement.others,
-            "seen": placement.seen,
-        }
-        override = replace(blank, state=placement.state, released=released, now=now, was=was, **facts)
-        return None if override == blank else override
-
-    def _mine(self, pack: str) -> dict[Key, Any]:
-        found: dict[Key, Own | Override | None] = {}
-        for kind in KINDS:
-            if pack == OWN:
-                records = self._workspace.table(kind).records()
-                found |= {(kind.name, record.id): self._own(kind, record.id) for record in records}
-            elif not self._workspace.ledger.packs[pack].release.licensed:
-                supply = self._supply(pack, kind)
-                found |= {(kind.name, key): self._override(supply, key) for key in supply.published}
-        return {key: value for key, value in found.items() if value}
+        if not (installed and locked) or installed.release.sha256 != locked.sha256 or installed.release.licensed:
+            return False
+        return installed.release.overriders == tuple(self._overriders.get(pack, {}).values())
 
     def _theirs(self, pack: str) -> dict[Key, Any]:
         if pack == OWN:
@@ -165,7 +104,8 @@ class Mirror:
         for kind in KINDS:
             if overrides := [one for key, one in self.team.overrides[pack].items() if key[0] == kind.name]:
                 found |= {
-                    (kind.name, key): one for key, one in matched(overrides, self._supply(pack, kind).published).items()
+                    (kind.name, key): one
+                    for key, one in matched(overrides, self._decided.supply(pack, kind).published).items()
                 }
         return found
 
@@ -189,21 +129,21 @@ class Mirror:
                 kind = kind_named(key[0])
                 if self._take_own(kind, key[1], theirs.get(key), before.get(key)):
                     returned.append((kind, key[1]))
-                self._agree(OWN, key, theirs.get(key), self._own(kind, key[1]))
+                self._agree(OWN, key, theirs.get(key), self._decided.own(kind, key[1]))
         if returned:
             restore_earned(self._transaction, returned)
         for pack, installed in sorted(self._workspace.ledger.packs.items()):
             if self._in_step(pack):
                 self._pull_overrides(
-                    pack, self._theirs(pack), arrived=self._agreed.packs.get(pack) != installed.release.sha256
+                    pack, self._theirs(pack), arrived=self._agreed.packs.get(pack) != installed.release.identity
                 )
-                self._agreed.packs[pack] = installed.release.sha256
-            elif self._agreed.packs.pop(pack, None) == installed.release.sha256:
+                self._agreed.packs[pack] = installed.release.identity
+            elif self._agreed.packs.pop(pack, None) == installed.release.identity:
                 self._pull_overrides(pack, {}, arrived=False)
 
     def _take_own(self, kind: Kind, record_id: str, theirs: Own | None, before: tuple[str, str] | None) -> bool:
         """Returns whether the record is new to the mind."""
-        workspace, table, mine = self._workspace, self._workspace.table(kind), self._own(kind, record_id)
+        workspace, table, mine = self._workspace, self._workspace.table(kind), self._decided.own(kind, record_id)
         old = table.get(record_id)
         if theirs is None:
             if mine and old:
@@ -227,7 +167,7 @@ class Mirror:
     def _pull_overrides(self, pack: str, theirs: dict[Key, Override], *, arrived: bool) -> None:
         before, keys = self._before(pack), set[Key]()
         for kind in KINDS:
-            for original_id, placement in self._supply(pack, kind).places.items():
+            for original_id, placement in self._decided.supply(pack, kind).places.items():
                 orphan = placement.state == "same" and placement.others[0] not in self._workspace.table(kind)
                 # What this mind's own import held is not the team's decision.
                 unshared = arrived and placement.state == "held" and placement.reason != "screening"
@@ -235,12 +175,12 @@ class Mirror:
                     keys.add((kind.name, original_id))
         keys |= {key for key in {*theirs, *before} if _digest(theirs.get(key)) != before.get(key, ("", ""))[0]}
         for key in sorted(keys):
-            supply = self._supply(pack, kind_named(key[0]))
+            supply = self._decided.supply(pack, kind_named(key[0]))
             if key[1] not in supply.published:
                 self._agree(pack, key, None, None)
                 continue
             self._take_override(supply, key[1], theirs.get(key), before.get(key, ("", ""))[1])
-            self._agree(pack, key, theirs.get(key), self._override(supply, key[1]))
+            self._agree(pack, key, theirs.get(key), self._decided.override(supply, key[1]))
 
     def _take_override(self, supply: InstalledRecords, original_id: str, theirs: Override | None, agreed: str) -> None:
         workspace, kind, record = self._workspace, supply.kind, supply.published[original_id]
@@ -319,6 +259,7 @@ class Mirror:
             if (
                 installed is None
                 or installed.release.licensed
+                or installed.release.built
                 or self._in_step(name)
                 or entry.installed == installed.release.sha256
             ):
@@ -327,6 +268,7 @@ class Mirror:
             if free and (replacing or name not in self._agreed.private_packs):
                 self._project.keep_file(self._transaction, installed.release)
                 self.shared.append(Shared("pack", name, installed.release.version, "added"))
+                self._overriders = overriders(self._project.lock.packs)
 
     def push(self, touched: dict[str, set[Key] | None], relocked: Collection[str], waived: Collection[str]) -> None:
         """`relocked` are the packs whose entry in the lock this transaction changes. Others only follow it."""
@@ -339,14 +281,16 @@ class Mirror:
                     self.team.overrides[pack].clear()
                 continue
             keys = None if pack in relocked else touched[pack]
-            if pack != OWN and self._agreed.packs.get(pack) != (sha256 := self._project.lock.packs[pack].sha256):
+            if pack != OWN and self._agreed.packs.get(pack) != (
+                now := self._workspace.installed(pack).release.identity
+            ):
                 if pack not in self._agreed.packs:
                     self._pull_overrides(pack, self._theirs(pack), arrived=pack not in relocked)
-                self._agreed.packs[pack] = sha256
+                self._agreed.packs[pack] = now
             self._push(pack, keys, waived, anew=pack in relocked)
 
     def _push(self, pack: str, keys: set[Key] | None, waived: Collection[str], *, anew: bool) -> None:
-        mine, before = self._mine(pack), self._before(pack)
+        mine, before = self._decided.of(pack), self._before(pack)
         theirs: dict[Key, Any] = dict(self.team.overrides[pack]) if anew else self._theirs(pack)
         stale = {*mine, *before, *theirs} if keys is None else keys
         changed = [
@@ -378,10 +322,10 @@ class Mirror:
         for value in values:
             if isinstance(value, Own):
                 yield value.record
-            elif value.now and (copy := self._supply(pack, kind_named(value.kind)).own(value.id)):
+            elif value.now and (copy := self._decided.supply(pack, kind_named(value.kind)).own(value.id)):
                 yield copy
                 if "files" in value.was:
-                    supply = self._supply(pack, kind_named(value.kind))
+                    supply = self._decided.supply(pack, kind_named(value.kind))
                     yield supply.release.inherited(supply.kind, supply.published[value.id])
 
 

@@ -73,7 +73,9 @@ class Fake(http.server.ThreadingHTTPServer):
         self.sign()
 
     def revoke(self, version, key, name="acme/rules"):
-        claim = protocol.Revocation(namespace="acme", name=name, version=version, reason="it is wrong", time="2027")
+        claim = protocol.Revocation(
+            namespace=name.partition("/")[0], name=name, version=version, reason="it is wrong", time="2027"
+        )
         self.edit(name, revocations=(protocol.sign_statement(claim, key),))
 
     def hand_on(self, old, new, name="acme/rules"):

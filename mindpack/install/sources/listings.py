@@ -1,72 +1,24 @@
-"""A project, its mind and its registries' listings side by side. Install, update and audit start from it."""
+"""Which registry each namespace comes from, and what it lists, checked against the lock."""
 
-from collections.abc import Collection, Iterator
-
-from msgspec import Struct
+from collections.abc import Collection
 
 from mindpack.errors import LicenseError, MindpackError, NotFoundError, TrustError, UsageError
+from mindpack.install.job import Job, Trace
 from mindpack.licensing.entitlements import Entitlements
 from mindpack.licensing.terms import License
 from mindpack.names import namespace_of, parse_version
-from mindpack.project.files import ProjectFiles
-from mindpack.project.lockfile import Pin
+from mindpack.project.lockfile import Locked, Pin
 from mindpack.project.settings import RemoteRegistry
-from mindpack.records.kinds import KINDS, Kind
-from mindpack.records.model import Origin, Record
 from mindpack.remote.catalog import Catalog
 from mindpack.remote.client import RegistryClient, distinct, only
 from mindpack.remote.listing import Listing, Verdict
 from mindpack.remote.protocol import ListedRelease, UnreachableError
 from mindpack.remote.root import TAMPERED_HINT
-from mindpack.signing.keys import PublicKey
-from mindpack.state.ledger import Release
-from mindpack.store.transaction import Transaction
 
 
-class Trace(Struct, frozen=True, order=True):
-    """A release that the mind has, or has kept records of. `signer` is a fingerprint."""
-
-    name: str
-    version: str
-    signer: str
-
-
-class Snapshot(Struct, frozen=True):
-    project: ProjectFiles
-    releases: dict[str, Release]
-    kept: set[Trace]
-
-    @classmethod
-    def take(cls, transaction: Transaction) -> "Snapshot":
-        releases = {name: installed.release for name, installed in transaction.workspace.ledger.packs.items()}
-        return cls(ProjectFiles(transaction), releases, {trace for _, _, trace in kept_records(transaction)})
-
-    def same_as(self, other: "Snapshot") -> bool:
-        return (self.project.contents, self.releases, self.kept) == (other.project.contents, other.releases, other.kept)
-
-    @property
-    def traces(self) -> list[Trace]:
-        installed = (Trace(name, release.version, release.signer) for name, release in self.releases.items())
-        return sorted({*installed, *self.kept})
-
-
-def kept_records(transaction: Transaction) -> Iterator[tuple[Kind, Record, Trace]]:
-    """The records that stay though their pack no longer supplies them."""
-    for kind in KINDS:
-        # Most files have none, and need not be decoded to show it.
-        if b'"detached"' in transaction.read(transaction.folder.records(kind)):
-            for record in transaction.workspace.table(kind).records():
-                origin: Origin | None = record.origin if record.inherited else None
-                if origin and origin.detached:
-                    yield kind, record, Trace(origin.pack, origin.version, origin.signer)
-
-
-class Resolver:
-    """`project` is this resolver's own copy of the files. Nothing here writes to the project or the mind."""
-
-    def __init__(self, snapshot: Snapshot, client: RegistryClient) -> None:
-        self.snapshot = snapshot
-        self.project = snapshot.project.fresh()
+class Listings:
+    def __init__(self, job: Job, client: RegistryClient) -> None:
+        self.project, self.notes = job.project, job.notes
         self.client = client
         self.entitlements = Entitlements(client)
         self.listings: dict[str, Listing] = {}
@@ -74,7 +26,6 @@ class Resolver:
         self.offline: set[str] = set()
         #: Why a registry gave no answer, by its root, or why a pack has no registry, by its name.
         self.failures: dict[str, MindpackError] = {}
-        self.notes: list[str] = []
         self._registries: dict[str, RemoteRegistry] = {}
 
     # Where each namespace comes from
@@ -143,11 +94,6 @@ class Resolver:
         remembered = past.pin if past and past.pin.registry == self.registry(namespace).root else None
         return self.project.lock.namespaces.get(namespace, remembered)
 
-    def followed(self) -> set[str]:
-        """The packs that the mind has records of, if their namespace has a registry to ask about them."""
-        namespaces = {*self.project.lock.namespaces, *self.project.provenance}
-        return {trace.name for trace in self.snapshot.traces if namespace_of(trace.name) in namespaces}
-
     # What the registries say
 
     def fetch(
@@ -179,8 +125,12 @@ class Resolver:
         for name in names:
             self._check_against_lock(name)
 
+    def _locked(self, name: str) -> Locked | None:
+        locked = self.project.lock.packs.get(name)
+        return None if locked and locked.source else locked
+
     def _check_against_lock(self, name: str) -> None:
-        registry, locked = self.registry(namespace_of(name)), self.project.lock.packs.get(name)
+        registry, locked = self.registry(namespace_of(name)), self._locked(name)
         listing, offline = self.listings.get(name), registry.root in self.offline
         if locked is None:
             if listing is None and offline:
@@ -199,7 +149,7 @@ class Resolver:
 
     def current(self, name: str) -> Listing:
         """The listing to choose a version from, which must go at least as high as the lock has seen."""
-        registry, locked = self.registry(namespace_of(name)), self.project.lock.packs.get(name)
+        registry, locked = self.registry(namespace_of(name)), self._locked(name)
         listing = self.listings.get(name)
         if listing and not (locked and listing.highest < parse_version(locked.highest)):
             return listing
@@ -225,10 +175,6 @@ class Resolver:
             return error
         return None
 
-    def best(self, name: str, wanted: str) -> ListedRelease | None:
-        """The newest release in the range that this installation could open."""
-        return self.current(name).best(wanted, lambda release: self.refusal(name, release) is None)
-
     def not_cached(self, what: str, registry: RemoteRegistry) -> MindpackError:
         failure = self.failures.get(registry.root)
         if failure is None:
@@ -248,10 +194,6 @@ class Resolver:
                 # An origin that was edited by hand names no release.
                 return None
         return None
-
-    def locked_verdict(self, name: str) -> Verdict | None:
-        listing, locked = self.listings.get(name), self.project.lock.packs.get(name)
-        return listing.revoked(locked.version, PublicKey.parse(locked.signer)) if listing and locked else None
 
 
 def _which(namespace: str) -> str:
