@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from mindpack.merge.following import follow
 from mindpack.merge.installed import InstalledRecords
 from mindpack.merge.withdrawing import Withdrawer
-from mindpack.records.model import Record
+from mindpack.records.model import Record, Rule
 from mindpack.state.ledger import LIVE, Placement
 from mindpack.state.workspace import plain
 
@@ -55,11 +55,17 @@ def carry_over(
 
 
 def _as_proposed(old: InstalledRecords, incoming: dict[str, Record]) -> dict[str, Record]:
-    """The old records, with the mind's own wording for each that the new version has taken it for."""
-    before, claims = old.published, {record.claim for record in incoming.values()}
-    new = claims - {record.claim for record in before.values()}
-    edited = ((key, old.own(key)) for key, record in before.items() if new and record.claim not in claims)
-    return before | {key: old.kind.with_id(own, key) for key, own in edited if own and own.claim in new}
+    """The old records, but in the mind's own wording where the new version has taken that wording."""
+    before, kind, found = old.published, old.kind, {}
+    now = {record.claim: record for record in incoming.values()}
+    new = now.keys() - {record.claim for record in before.values()}
+    for key in (key for key, record in before.items() if new and record.claim not in now):
+        if (own := old.own(key)) and own.claim in new:
+            found[key] = kind.with_id(own, key)
+            if isinstance(own, Rule) and own.document:
+                # In Markdown, a title follows from the text.
+                old.workspace.update(kind, own.id, {"title": now[own.claim].headline})
+    return before | found
 
 
 def _make_room(supply: InstalledRecords, wanted: list[str], moved: dict[str, str], dropped: set[str]) -> None:
