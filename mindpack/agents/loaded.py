@@ -7,7 +7,13 @@ from pathlib import Path
 from mindpack.agents.hosts import HOSTS
 from mindpack.limits import MIB
 from mindpack.records.model import Record
-from mindpack.text.wording import letters
+
+#: Layout and escapes differ between a record and its file.
+_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+def letters(text: str) -> bytes:
+    return text.encode().lower().translate(None, _MARKS)
 
 
 class Loaded:
@@ -17,14 +23,14 @@ class Loaded:
         self._hosts = [one for one in HOSTS if host in ("", one.name)]
 
     @cached_property
-    def _letters(self) -> str:
+    def _letters(self) -> bytes:
         files = {path for host in self._hosts for glob in host.project.loads for path in self._project.glob(glob)}
         files |= {path for host in self._hosts for glob in host.user.loads for path in Path.home().glob(glob)}
         texts = []
         for path in filter(Path.is_file, files):
             with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
                 texts.append(letters(file.read(MIB)))
-        return " ".join(texts)
+        return b" ".join(texts)
 
     def has(self, record: Record) -> bool:
         """It goes by the files' words, so it is right about a budget, a stale file and text that people wrote."""

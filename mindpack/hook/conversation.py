@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import time
+from zlib import crc32
 
 from mindpack.agents.activity import Activity
 
@@ -14,9 +15,8 @@ _KEPT_SECONDS = 30 * 86_400
 
 
 def digest(*parts: str | None) -> str:
-    from hashlib import sha256
-
-    return sha256(repr(parts).encode()).hexdigest()[:20]
+    """Enough to tell one conversation's calls apart, and too little to get one back from."""
+    return f"{crc32(repr(parts).encode()):08x}"
 
 
 class Conversation:

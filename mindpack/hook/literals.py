@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, NamedTuple
 
-#: In lower case. A text must hold at least one word of each list.
-Needs = list[list[str]]
+#: A word in lower case and without white space, or a list: "all" or "any", and then more of these.
+Needs = str | list[Any]
 
 _TOKEN = re.compile(
     r"""\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]  # a class
@@ -18,23 +20,44 @@ _REPEAT = re.compile(r"[*+?]|\{\d")
 _UNUSUAL = re.compile(r"\\Q|\(\?[a-zA-Z-]*\)[*+?{]")
 #: A command is tidied before it is matched, which can move these.
 _NOT_IN_A_WORD = frozenset("'\"|\\")
+_MOST_SPELLINGS, _DEEPEST = 12, 30
+
+
+class _Part(NamedTuple):
+    needs: Needs
+    #: All that it can match, if that is a few words.
+    spellings: frozenset[str] = frozenset()
+
+
+def _spelled(*words: str) -> _Part:
+    return _Part(_joined("any", [*sorted(set(words))]), frozenset(words))
 
 
 def needs_of(pattern: str) -> Needs:
-    """It may name too few words, and never one that a match could do without."""
-    if _UNUSUAL.search(pattern):
-        return []
-    tokens = (token for token in _TOKEN.findall(pattern) if not (token.startswith("(?") and token.endswith(")")))
-    return sorted(_group(tokens), key=_strength, reverse=True)[:4]
+    """It may name too few words, and never one that a match could do without. The empty word is in every text."""
+    tokens = [token for token in _TOKEN.findall(pattern) if not (token.startswith("(?") and token.endswith(")"))]
+    depths = accumulate(token.startswith("(") - (token == ")") for token in tokens)
+    return "" if _UNUSUAL.search(pattern) or max(depths, default=0) > _DEEPEST else _group(iter(tokens)).needs
 
 
-def _strength(words: list[str]) -> tuple[int, int]:
-    return min(map(len, words)), -len(words)
+def _joined(how: str, needs: list[Needs]) -> Needs:
+    if how == "any" and "" in needs:
+        return ""
+    # The least likely goes first, since the first that is missing settles it.
+    kept = sorted(filter(None, needs), key=_rarity, reverse=how == "all")
+    return [how, *kept] if len(kept) > 1 else kept[0] if kept else ""
 
 
-def _group(tokens: Iterator[str]) -> Needs:
+def _rarity(needs: Needs) -> float:
+    if isinstance(needs, str):
+        return min(len(needs), 8)
+    rarities = list(map(_rarity, needs[1:]))
+    return max(rarities) if needs[0] == "all" else min(rarities) - len(rarities) / 4
+
+
+def _group(tokens: Iterator[str]) -> _Part:
     """Reads up to the bracket that closes the group."""
-    branches: list[list[str | Needs]] = [[]]
+    branches: list[list[_Part]] = [[]]
     for token in tokens:
         parts = branches[-1]
         if token == ")":
@@ -43,34 +66,32 @@ def _group(tokens: Iterator[str]) -> Needs:
             branches.append([])
         elif token.startswith("("):
             parts.append(_group(tokens))
+        elif token.startswith("?") and parts[-1].spellings:
+            parts[-1] = _spelled("", *parts[-1].spellings)
         elif _REPEAT.match(token):
-            if token.startswith(("*", "?", "{0")):
-                parts.pop()
-            parts.append([])
+            parts[-1] = _Part("" if token.startswith(("*", "?", "{0")) else parts[-1].needs)
         else:
-            parts.append(_character(token) or [])
-    needs = list(map(_sequence, branches))
-    if len(needs) == 1:
-        return needs[0]
-    return [sorted({word for one in needs for word in max(one, key=_strength)})] if all(needs) else []
+            parts.append(_single(token))
+    choices = list(map(_sequence, branches))
+    if all(choice.spellings for choice in choices):
+        return _spelled(*(word for choice in choices for word in choice.spellings))
+    return _Part(_joined("any", [choice.needs for choice in choices]))
 
 
-def _character(token: str) -> str:
-    """The one character that the token matches, if it is that simple."""
-    if len(token) == 2 and token[0] == "\\" and not token[1].isalnum():
-        token = token[1]
-    elif token in (".", "^", "$"):
-        return ""
-    return token.lower() if len(token) == 1 and "!" <= token <= "~" and token not in _NOT_IN_A_WORD else ""
+def _single(token: str) -> _Part:
+    if token in (r"\b", r"\B", "^", "$"):
+        return _spelled("")
+    character = token[1:] if token[0] == "\\" and not token[1:2].isalnum() else token
+    is_plain = len(character) == 1 and "!" <= character <= "~" and character not in _NOT_IN_A_WORD and token != "."
+    return _spelled(character.lower()) if is_plain else _Part("")
 
 
-def _sequence(parts: list[str | Needs]) -> Needs:
-    needs: Needs = []
-    word = ""
-    for part in (*parts, []):
-        if isinstance(part, str):
-            word += part
+def _sequence(parts: list[_Part]) -> _Part:
+    runs = [_spelled("")]
+    for part in parts:
+        last = runs[-1].spellings
+        if 0 < len(last) * len(part.spellings) <= _MOST_SPELLINGS:
+            runs[-1] = _spelled(*(start + end for start in last for end in part.spellings))
         else:
-            needs += [[word], *part] if word else part
-            word = ""
-    return needs
+            runs.append(part)
+    return runs[0] if len(runs) == 1 else _Part(_joined("all", [run.needs for run in runs]))

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 import msgspec
 
@@ -49,8 +51,8 @@ def _context(folder: MindFolder) -> Context:
     return Context(folder, None, system_clock, _team, None, "hook", "")
 
 
-def gather(cache: str, key: object, stamp: Callable[[str], list[int]]) -> dict[str, Any]:
-    """Reads the triggers of the project's mind and the user's, and saves them in the file `cache`."""
+def gather(file: str, key: object, stamp: Callable[[str], list[int]], order: tuple[str, ...]) -> bytes:
+    """Reads the triggers of the project's mind and the user's, and saves them in `file` with a checksum."""
     own = find_folder()[0]
     files: dict[str, list[int]] = {}
     warnings: dict[str, Warning] = {}
@@ -69,9 +71,10 @@ def gather(cache: str, key: object, stamp: Callable[[str], list[int]]) -> dict[s
         prefix = "" if folder is own else "global "
         warnings |= {prefix + one.id: one for one in found if not _is_revoked(one, gone)}
         revoked |= gone
-    data = {"key": key, "files": files, "revoked": sorted(revoked), **_tables(warnings)}
+    parts = {"sources": {"key": key, "files": files, "revoked": sorted(revoked)}, **_tables(warnings)}
+    data = b"\n".join(msgspec.json.encode(parts[name]) for name in order)
     with suppress(MindpackError):
-        write_atomically(Path(cache), msgspec.json.encode(data), private=True)
+        write_atomically(Path(file), b"%b\n%d" % (data, crc32(data)), private=True)
     return data
 
 
@@ -92,9 +95,14 @@ def _is_revoked(record: Record, revoked: Collection[str]) -> bool:
 
 
 def _tables(warnings: dict[str, Warning]) -> dict[str, Any]:
-    from mindpack.hook.literals import needs_of
+    from mindpack.hook.literals import Needs, needs_of
     from mindpack.hook.showing import shown
     from mindpack.records.triggers import glob_pattern, problem_with
+
+    @cache
+    def path_needs(globs: tuple[str, ...]) -> Needs:
+        """Of a path with a slash at its end."""
+        return needs_of("|".join(f"{glob_pattern(glob)}/" for glob in globs))
 
     texts = {}
     triggers: dict[str, list[Any]] = {"command": [], "edit": [], "error": []}
@@ -104,9 +112,9 @@ def _tables(warnings: dict[str, Warning]) -> dict[str, Any]:
         # Nothing stops an agent that no person has approved.
         texts[key] = warning.hard_constraint and not warning.draft, shown(warning)
         for trigger in (one for one in warning.triggers if not problem_with(one, (), ())):
-            needs = needs_of("|".join(map(glob_pattern, trigger.paths))), needs_of(trigger.match)
+            needs = path_needs(trigger.paths), needs_of(trigger.match)
             triggers[trigger.on].append((key, *needs, trigger.paths, trigger.match, trigger.unless))
-    return {"warnings": texts, "triggers": triggers}
+    return {"warnings": texts, **triggers}
 
 
 def bearing(prompt: str, host: str, revoked: Collection[str]) -> list[tuple[str, str]]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 #: Raised whenever the cache changes its form.
-_FORMAT = 1
+_FORMAT = 2
 #: What the user's own folder is found by.
 _VARIABLES = ("MINDPACK_HOME", "HOME", "XDG_DATA_HOME", "LOCALAPPDATA")
 
@@ -23,7 +23,7 @@ class Place:
 
     def __init__(self, mind: str, project: str) -> None:
         self.mind, self.project = mind, project
-        self.cache = os.path.join(mind, ".mindpack", "cache", f"triggers-{crc32(os.fsencode(project)):08x}.json")
+        self.cache = os.path.join(mind, ".mindpack", "cache", f"triggers-{crc32(os.fsencode(project)):08x}.jsonl")
         self.key = [_FORMAT, mind, project, *map(os.environ.get, _VARIABLES)]
 
 
@@ -40,21 +40,35 @@ class _Trigger:
 
 
 class Watch:
-    def __init__(self, place: Place, data: dict[str, Any]) -> None:
+    """The cache has a line of JSON for each of these parts, so that an event decodes only what it needs."""
+
+    PARTS = ("sources", "command", "edit", "error", "warnings")
+
+    def __init__(self, place: Place, cache: bytes) -> None:
         self.place = place
+        self._lines = dict(zip(self.PARTS, cache.split(b"\n"), strict=True))
+        self._parts: dict[str, Any] = {}
         #: Each as a pack's name, a space and a version.
-        self.revoked: list[str] = data["revoked"]
-        self._warnings, self._triggers = data["warnings"], data["triggers"]
+        self.revoked: list[str] = self._part("sources")["revoked"]
+
+    def _part(self, name: str) -> Any:
+        if name not in self._parts:
+            self._parts[name] = json.loads(self._lines[name])
+        return self._parts[name]
+
+    def is_current(self) -> bool:
+        key, files = self._part("sources")["key"], self._part("sources")["files"]
+        return key == self.place.key and self.place.mind in files and all(stamp(path) == files[path] for path in files)
 
     def warning(self, key: str) -> Watched | None:
-        return Watched(key, *self._warnings[key]) if key in self._warnings else None
+        return Watched(key, *found) if (found := self._part("warnings").get(key)) else None
 
     def firing(self, action: Action) -> list[Watched]:
         """The gravest first."""
-        text, path = _Words(action.text), _Words(action.path or "")
+        text, path = Words(action.text), Words(f"{action.path}/")
         near = [
             (key, _Trigger(action.on, *patterns))
-            for key, path_needs, needs, *patterns in self._triggers[action.on]
+            for key, path_needs, needs, *patterns in self._part(action.on)
             if path.meet(path_needs) and text.meet(needs)
         ]
         if not near:
@@ -63,21 +77,24 @@ class Watch:
 
         texts = dict.fromkeys((action.text, action.around))
         keys = (key for key, trigger in near if all(fires(trigger, action.on, text, action.path) for text in texts))
-        return [Watched(key, *self._warnings[key]) for key in dict.fromkeys(keys)]
+        return list(filter(None, map(self.warning, dict.fromkeys(keys))))
 
 
-class _Words(dict[str, bool]):
+class Words(dict[str, bool]):
     """Whether a text holds each word, looked for once."""
 
     def __init__(self, text: str) -> None:
-        self._text = text.casefold()
+        self._text = " ".join(set(text.casefold().split()))
 
     def __missing__(self, word: str) -> bool:
         found = self[word] = word in self._text
         return found
 
-    def meet(self, needs: list[list[str]]) -> bool:
-        return all(any(map(self.__getitem__, words)) for words in needs)
+    def meet(self, needs: str | list[Any]) -> bool:
+        """`literals.py` has the form of `needs`."""
+        if isinstance(needs, str):
+            return self[needs]
+        return (all if needs[0] == "all" else any)(map(self.meet, needs[1:]))
 
 
 def stamp(path: str) -> list[int]:
@@ -99,7 +116,7 @@ def current_watch() -> Watch | None:
         return watch
     from mindpack.hook.lookup import gather
 
-    return Watch(place, gather(place.cache, place.key, stamp))
+    return Watch(place, gather(place.cache, place.key, stamp, Watch.PARTS))
 
 
 def find_place() -> Place | None:
@@ -112,13 +129,11 @@ def find_place() -> Place | None:
 def _cached(place: Place) -> Watch | None:
     try:
         with open(place.cache, "rb") as file:
-            data = json.load(file)
-        files = data["files"]
-        if data["key"] == place.key and place.mind in files and all(stamp(path) == files[path] for path in files):
-            return Watch(place, data)
+            cache, _, check = file.read().rpartition(b"\n")
+        watch = Watch(place, cache)
+        return watch if int(check) == crc32(cache) and watch.is_current() else None
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        pass
-    return None
+        return None
 
 
 def _likely_place() -> Place | None:

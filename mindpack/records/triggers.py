@@ -40,13 +40,11 @@ def fires(trigger: Patterns, on: str, text: str, path: str | None = None) -> boo
     """
     if trigger.on != on:
         return False
-    if on == "edit" and path is not None and not covers(trigger.paths, path):
-        return False
     if not trigger.match:
-        return on == "edit" and bool(trigger.paths)
+        return on == "edit" and bool(trigger.paths) and (path is None or covers(trigger.paths, path))
     data = _meant(on, text, innocent.is_about_comments(trigger.match))
     pattern = compiled(trigger.match)
-    if not pattern.search(data):
+    if not pattern.search(data) or (on == "edit" and path is not None and not covers(trigger.paths, path)):
         return False
     if not trigger.unless:
         return True
@@ -55,9 +53,12 @@ def fires(trigger: Patterns, on: str, text: str, path: str | None = None) -> boo
 
 
 def covers(globs: tuple[str, ...], path: str) -> bool:
-    """No globs cover any file. A test, a fixture or prose is covered only by a glob that itself names such files."""
+    """No globs cover any file, and a folder covers all that is in it.
+
+    A test, a fixture or prose is covered only by a glob that itself names such files.
+    """
     encoded = path.encode(errors="replace")
-    matching = [glob for glob in globs or ("**",) if compiled(glob_pattern(glob)).fullmatch(encoded)]
+    matching = [glob for glob in globs or ("**",) if compiled(f"{glob_pattern(glob)}(?:/.*)?").fullmatch(encoded)]
     if matching and innocent.is_innocent_path(path):
         return any(map(innocent.names_innocent_files, matching))
     return bool(matching)
@@ -91,7 +92,7 @@ def _shares_a_line(data: bytes, span: tuple[int, int], others: list[tuple[int, i
 
 @lru_cache(maxsize=1024)
 def glob_pattern(glob: str) -> str:
-    """As in .gitignore, a name with no slash stands at any depth, and a folder covers all that is in it."""
+    """As in .gitignore, a name with no slash stands at any depth."""
     glob = glob.strip().replace("\\", "/").rstrip("/")
     parts = [] if "/" in glob else [_WILDCARDS["**/"]]
     depth = 0
@@ -108,7 +109,7 @@ def glob_pattern(glob: str) -> str:
             parts.append(part.replace("[!", "[^"))
         else:
             parts.append(_WILDCARDS.get(part) or re2.escape(part))
-    return f"(?is){''.join(parts)}{')' * depth}(?:/.*)?"
+    return f"(?is){''.join(parts)}{')' * depth}"
 
 
 def problem_with(trigger: Patterns, firing: tuple[str, ...], quiet: tuple[str, ...]) -> str:

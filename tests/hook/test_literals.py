@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mindpack.hook.literals import needs_of
+from mindpack.hook.watch import Words
 from mindpack.records.triggers import compiled
 
 ATOMS = r"a b ab B . \. \b \w [ab] []a] [^a] [[:alpha:]] \x61 \141 \pL \Qa|\E (?i) ^ $ { a{,2} k".split()
@@ -26,9 +27,19 @@ def test_a_text_that_matches_has_the_words(pattern, texts):
     except re2.error:
         return
     for text in matching:
-        assert all(any(word in text.casefold() for word in words) for words in needs_of(pattern))
+        assert Words(text).meet(needs_of(pattern))
 
 
 def test_it_finds_the_words_that_tell():
-    assert needs_of(r"(?i)CREATE\s+(?:unique\s+)?index") == [["create"], ["index"]]
-    assert needs_of(r"\b(?:yaml|pickle)\.loads?\(") == [[".load"], ["pickle", "yaml"], ["("]]
+    assert needs_of(r"(?i)CREATE\s+(?:unique\s+)?index") == ["all", "create", "index"]
+    assert needs_of(r"\b(?:yaml|pickle)\.load\(") == ["any", "pickle.load(", "yaml.load("]
+
+
+def test_each_example_of_the_library_has_its_triggers_words(make_mind):
+    mind = make_mind()
+    mind.install_library()
+    triggers = [trigger for warning in mind.records("warning") for trigger in warning.triggers]
+    assert triggers
+    for trigger in triggers:
+        needs = needs_of(trigger.match)
+        assert [text for text in trigger.fires if not Words(text).meet(needs)] == []

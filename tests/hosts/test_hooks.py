@@ -53,13 +53,13 @@ def test_a_plain_index_is_stopped_before_it_is_written_and_the_corrected_one_pas
     db = mind.folder.project / "db"
     script = [
         writing(name, db / "1.sql", BAD),
-        running(name, "ls db > between.txt"),
+        running(name, "cp -r db between"),
         writing(name, db / "1.sql", GOOD),
         *[writing(name, db / "2.sql", BAD)] * 2,
     ]
     requests = agent(*script)
     assert "MARK_WHY" not in requests[0] and "MARK_WHY" in requests[1]
-    assert (db.parent / "between.txt").read_text() == "0.sql\n"
+    assert [path.name for path in db.with_name("between").iterdir()] == ["0.sql"]
     assert ((db / "1.sql").read_text(), (db / "2.sql").read_text()) == (GOOD, BAD)
     assert outcomes(mind) == [(2, 1, 1)]
     status = hooks_status(mind.folder)
@@ -78,12 +78,14 @@ def test_a_prompt_a_mild_warning_and_a_failure_bring_their_records(agent, mind, 
 
 @pytest.mark.parametrize("name", HOSTS)
 def test_after_a_correction_the_agent_is_asked_once_and_its_draft_arrives(agent, mind, name):
-    assert not any("corrected you." in request for request in agent())
+    assert not any("seems to have corrected" in request for request in agent())
     tool = "mcp_mindpack_mind_learn" if name == "gemini" else "mcp__mindpack__mind_learn"
     lesson = {"kind": "warning", "title": "npm breaks the lockfile", "trigger": {"on": "command", "match": "^npm i"}}
     correction = "No, we never use npm here."
     if name == "codex":
-        requests = agent(None, (tool, lesson), prompt="resume", more=["--last", correction])
+        # It would not wait for the server, and the stand-in answers at once.
+        more = ["--last", correction, "-c", "mcp_servers.mindpack.required=true"]
+        requests = agent(None, (tool, lesson), prompt="resume", more=more)
     else:
         resume = ["--continue"] if name == "claude" else ["--resume", "latest"]
         requests = agent(None, (tool, lesson), prompt=correction, more=resume)
