@@ -73,19 +73,19 @@ class Hosts:
         """Does in the test's own settings what a person does when Codex asks: trusts the project and our hooks."""
         with self._codex_settings.open("a") as settings:
             settings.write(f'\n[projects."{folder}"]\ntrust_level = "trusted"\n')
-        questions = {
-            "initialize": {"clientInfo": {"name": "tests", "version": "1"}},
-            "hooks/list": {"cwds": [str(folder)]},
-        }
         with self._start("codex", folder, ["app-server"], stdin=PIPE, stderr=DEVNULL) as server:
-            for method, params in questions.items():
+
+            def ask(method, **params):
                 server.stdin.write(json.dumps({"id": method, "method": method, "params": params}) + "\n")
                 server.stdin.flush()
                 while (answer := json.loads(server.stdout.readline())).get("id") != method:
                     continue
-        with self._codex_settings.open("a") as settings:
-            for hook in answer["result"]["data"][0]["hooks"]:
-                settings.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+                return answer["result"]
+
+            ask("initialize", clientInfo={"name": "tests", "version": "1"})
+            for hook in ask("hooks/list", cwds=[str(folder)])["data"][0]["hooks"]:
+                approval = {hook["key"]: {"trusted_hash": hook["currentHash"]}}
+                ask("config/value/write", keyPath="hooks.state", value=approval, mergeStrategy="upsert")
 
 
 @pytest.fixture
