@@ -31,7 +31,7 @@ _FIELDS = {
     "description": (["--description"], "What happens."),
     "root_cause": (["--root-cause"], "Why it happens."),
     "how_to_avoid": (["--how-to-avoid", "--avoid"], "What to do instead."),
-    "severity": (["--severity"], "1 to 5. From 4, an agent must acknowledge it."),
+    "severity": (["--severity"], "1 to 5. From 4, a trigger stops the call until the agent repeats it."),
     "task_types": (["--task-type"], "A task type, such as code_debugging."),
     "steps": (["--step"], "A step, in order."),
     "invariants": (["--invariant"], "What must hold at every step."),
