@@ -137,9 +137,9 @@ def bearing(prompt: str, host: str, revoked: Collection[str]) -> list[tuple[str,
 
 
 def prepare() -> list[str]:
-    """Builds the index, so that no prompt waits for it. Returns the locked packs that the mind lacks."""
+    """Builds the index, so that the first prompt has it. Returns the locked packs that the mind lacks."""
     from mindpack.project.lockfile import read_lock
-    from mindpack.recall.recall import bearing_on
+    from mindpack.recall.recall import recall
 
     def missing(transaction: "Transaction") -> list[str]:
         have = {name: one.release.sha256 for name, one in transaction.workspace.ledger.packs.items()}
@@ -147,5 +147,5 @@ def prepare() -> list[str]:
         return sorted(name for name, one in wanted.items() if have.get(name) != one.sha256)
 
     context = _context(find_folder()[0])
-    bearing_on(context, "build the search index", 1)
+    recall(context, "index", None, (), 1, 1, None, mistakes=False, every_constraint=False)
     return context.read(missing)

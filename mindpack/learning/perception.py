@@ -37,16 +37,22 @@ class Perceived(Struct, frozen=True):
 
 
 def bearing(task: Task, recalled: Sequence[Recalled], close: Sequence[Recalled]) -> list[Recalled]:
-    """The records that are `close` to the task, with what else of a wide recall is plainly for it."""
+    """The records that are `close` to the task, with what else of a wide recall is plainly for it.
+
+    That is what lists its type, or has two of its words in the title, or one if the task or the title is that short.
+    """
     named, words = {(item.kind, item.id) for item in close}, gist(" ".join((task.description, *task.tags)))
 
     def is_for_task(item: Recalled) -> bool:
         if (item.kind, item.id) in named or item.transfer:
             return True
-        if isinstance(item.record, Record):
-            # A library has dozens of patterns for each type of task.
-            return task.task_type in task_types(item.record) and not getattr(item.record, "search_terms", ())
-        return len(words & gist(item.title)) >= min(2, len(words)) > 0
+        # A library has dozens of patterns for each type of task, and one for almost any word.
+        if getattr(item.record, "search_terms", ()):
+            return False
+        if isinstance(item.record, Record) and task.task_type in task_types(item.record):
+            return True
+        title = gist(item.title)
+        return 2 * len(words & title) >= min(4, len(words), len(title)) > 0
 
     kept = {(item.kind, item.id): item for item in (*close, *filter(is_for_task, recalled))}
     return list(kept.values())
