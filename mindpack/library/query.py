@@ -5,6 +5,8 @@ from mindpack.errors import UsageError
 from mindpack.library.question import ask
 from mindpack.library.ranking import rank
 from mindpack.recall.cache import MindIndexes
+from mindpack.recall.index import any_term, narrowed
+from mindpack.recall.records import CATALOGUED, WarningSearch
 from mindpack.records.model import Warning
 
 MOST_RESULTS = 100
@@ -23,9 +25,9 @@ def failure_modes(
     if not 1 <= limit <= MOST_RESULTS:
         raise UsageError(f"The limit is {limit}.", f"Ask for 1 to {MOST_RESULTS} failure modes.")
     question = ask(text, task_type=task_type, language=language, framework=framework, domain=domain, pattern=pattern)
-    return rank(context.shared(MindIndexes).warning_search(), question, limit)
+    return rank(WarningSearch(*context.shared(MindIndexes).indexes("warning", "example", "class")), question, limit)
 
 
 def has_library(context: Context) -> bool:
-    hits = context.shared(MindIndexes).warning_search().warnings("CWE", weights={"tags": 1}, limit=MOST_RESULTS)
-    return any(hit.record.inherited and hit.record.cwe for hit in hits)
+    [index] = context.shared(MindIndexes).indexes("warning")
+    return bool(index.search(narrowed(any_term(["cwe"], {"title": 1}), having=[CATALOGUED]), 1))

@@ -8,6 +8,7 @@ from msgspec import Struct
 from mindpack.errors import UsageError
 from mindpack.library import stacks
 from mindpack.records.spelling import task_type_name
+from mindpack.text.words import content_words
 
 #: Text past this is not read.
 MOST_CHARS = 8000
@@ -31,17 +32,10 @@ _FLAW = re.compile(
     |improper|incorrect|insecure|insufficient|inadequate|unsafe|unauthori[sz]ed|unauthenticated|uncontrolled
     |unrestricted|traversal|forgery|pollution|overflow|escalation|smuggling|spoof|cross.site|denial.of.service
     |leak(?:s|age)\b|privilege|corrupt|exhaust|hijack|takeover|side.channel|misconfig|security.issue
-    |code.execution|out.of.bounds|after.free|(?:xss|csrf|ssrf|xxe|rce|redos|dos)\b)""",
+    |code.execution|out.of.bounds|after.free|use.of\b|poisoning
+    |(?:xss|csrf|ssrf|xxe|rce|redos|dos)\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
-#: Milder words of bug reports, which count in a sentence that is no plan or command.
-_FAULT = re.compile(
-    r"""\b(?:does\ ?n[o']t|fail(?:s|ed)\ to|missing|lack|incomplete|invalid|flaw|leak|crash|panic|exception|segfault
-    |hard.?coded|(?:clear|plain).?text|mishandl|abuse|compromis|division\ by|null|unchecked|unverified|weak\b)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-#: Names that only software has: in backticks, in camel or snake case, with dots, or versions.
-_CODE_NAME = re.compile(r"`\w|[a-z][A-Z][a-z]|[a-z]_[a-z]|[a-z]{2}\.[a-z]{2}|[0-9]\.[0-9]+\.[0-9]")
 _FIRST_PERSON = re.compile(r"\W*(?:i|we|how)\b", re.IGNORECASE)
 _CWE = re.compile(r"\bCWE[- ]?([0-9]{1,6})\b", re.IGNORECASE)
 
@@ -49,17 +43,16 @@ _CWE = re.compile(r"\bCWE[- ]?([0-9]{1,6})\b", re.IGNORECASE)
 class Inquiry(Struct, frozen=True):
     #: All that was said of the subject.
     text: str
-    #: The same without language names and empty verbs.
+    #: The same with the domain, and without language names and empty verbs unless that is all there is.
     subject: str
-    #: Whether it reads like work that is planned, a security flaw, or some other fault, perhaps not in software.
-    sort: Literal["task", "flaw", "fault", "unclear"]
+    #: Whether it reads like work that is planned or a topic, a security flaw, or some other statement.
+    sort: Literal["task", "flaw", "statement"]
     task_type: str
     domain: str
     languages: tuple[str, ...]
     frameworks: tuple[str, ...]
     #: The classes that it names by number.
     classes: tuple[str, ...]
-    names_code: bool = False
 
 
 def ask(
@@ -89,17 +82,16 @@ def ask(
         frameworks = [named[-1]]
     implied = [stacks.FRAMEWORKS[name].language for name in frameworks if name in stacks.FRAMEWORKS]
     languages = languages or [*(name for name in said if name in stacks.LANGUAGES), *filter(None, implied)]
-    task = domain or _TASK.match(text)
+    task = domain or _TASK.match(text) or len(text.split()) < 3
     flaw = _FLAW.search(text) and not _FIRST_PERSON.match(text)
-    fault = len(text.split()) > 3 and _FAULT.search(text)
+    subject = f"{_DOING.sub(' ', stacks.without_languages(text))} {domain}"
     return Inquiry(
         text=text,
-        subject=_DOING.sub(" ", stacks.without_languages(_CWE.sub(" ", text))),
-        sort="flaw" if flaw else "task" if task else "fault" if fault else "unclear",
+        subject=subject if content_words(subject) else " ".join((*frameworks, *languages)),
+        sort="flaw" if flaw else "task" if task else "statement",
         task_type=task_type_name(task_type) if task_type else "",
         domain=domain,
         languages=tuple(dict.fromkeys(languages)),
         frameworks=tuple(frameworks),
         classes=tuple(f"CWE-{int(number)}" for number in _CWE.findall(text)),
-        names_code=bool(_CODE_NAME.search(text)),
     )

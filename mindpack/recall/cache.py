@@ -7,12 +7,13 @@ touched and written last, so an update that was cut short, like any damage, lead
 """
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 from zlib import crc32
 
 import msgspec
@@ -23,20 +24,20 @@ from mindpack.context import Context
 from mindpack.errors import InputError, NotFoundError, StoreError
 from mindpack.files import give_to_folders_owner, locked, make_folder, read_bytes, touching
 from mindpack.limits import MIB
-from mindpack.recall.derived import class_of
-from mindpack.recall.documents import episode_document, fact_documents, stored_documents
-from mindpack.recall.index import Document, Index, IndexWriter
-from mindpack.recall.records import WarningSearch, class_document, class_texts, example_documents
-from mindpack.records import lenient
-from mindpack.records.kinds import KINDS, WARNING, Kind
-from mindpack.state.experience import fact_table, read_episode, read_fact
-from mindpack.state.table import JsonTable, Table
+from mindpack.recall.index import Index, IndexWriter
+from mindpack.records.kinds import KINDS, WARNING
 from mindpack.store.folder import EPISODES_FILE, FACTS_FILE
 
+if TYPE_CHECKING:
+    from mindpack.recall.changes import Update
+
+_OTHER_FILES = {"example": WARNING.file, "class": WARNING.file, "fact": FACTS_FILE, "episode": EPISODES_FILE}
+#: The file that each index follows.
+_FILES = {kind.name: kind.file for kind in KINDS} | _OTHER_FILES
+#: A file up to this size is indexed in about the time that a process takes to start.
+_SMALL_BYTES = MIB
 #: Raised whenever documents or terms change their form, so that older caches are rebuilt.
-_FORMAT = 10
-_WINDOW_BYTES = 4096
-_MOST_PROBLEMS = 20
+_FORMAT = 11
 #: The memory that indexing takes at most: for the writer and its threads, and for each byte of the file.
 _INDEXER_BYTES = 48 * MIB
 _BYTES_A_BYTE = 12
@@ -45,19 +46,6 @@ _TICK_NS = 12_000_000
 
 #: Size, times of change and inode: stricter than the journal's stamp, since a false alarm here costs little.
 _Stamp = tuple[int, int, int, int] | None
-
-
-class _Update(Struct):
-    remove: Iterable[str]
-    add: Iterable[Document]
-    #: What the next update needs to know of this one.
-    memo: bytes
-    problems: tuple[str, ...] = ()
-    empty: bool = False
-
-
-#: Compares a file with the memo of its last indexing (empty for none). None means that the index must start again.
-_Compare = Callable[[Path, bytes], _Update | None]
 
 
 class _State(Struct):
@@ -80,14 +68,8 @@ class MindIndexes:
         self._context = context
         self._folder = folder = context.folder
         self._journal, self._memory = str(folder.journal), str(folder.memory)
-        sources: dict[str, tuple[str, _Compare]] = {kind.name: (kind.file, _compare_records(kind)) for kind in KINDS}
-        sources["example"] = WARNING.file, _compare_examples
-        sources["class"] = WARNING.file, _compare_classes
-        sources["fact"] = FACTS_FILE, _compare_facts
-        sources["episode"] = EPISODES_FILE, _compare_episodes
         self._indexes = {
-            name: _CachedIndex(folder.memory / file, folder.cache / "search" / name, compare)
-            for name, (file, compare) in sources.items()
+            name: _CachedIndex(folder.memory / file, folder.cache / "search" / name) for name, file in _FILES.items()
         }
 
     def indexes(self, *names: str) -> list[Index]:
@@ -105,11 +87,19 @@ class MindIndexes:
             index.refresh()
         return [index.index for index in chosen]
 
+    def ready(self, *names: str) -> list[Index]:
+        """The same without waiting. A large file that has changed counts as empty while another process indexes it."""
+        self._context.catch_up()
+        if not self.exist() or os.access(self._journal, os.F_OK):
+            return [Index() for _ in names]
+        self._folder.check_links()
+        chosen = [self._indexes[name] for name in names]
+        if late := [index for index in chosen if not index.refresh_if_quick()]:
+            _index_elsewhere(late)
+        return [Index() if index in late else index.index for index in chosen]
+
     def exist(self) -> bool:
         return os.path.isdir(self._memory)
-
-    def warning_search(self) -> WarningSearch:
-        return WarningSearch(*self.indexes("warning", "example", "class"))
 
     def problems(self) -> tuple[str, ...]:
         """The lines of episodes.jsonl that the last search had to skip."""
@@ -117,9 +107,9 @@ class MindIndexes:
 
 
 class _CachedIndex:
-    def __init__(self, source: Path, folder: Path, compare: _Compare) -> None:
+    def __init__(self, source: Path, folder: Path) -> None:
         self.problems: tuple[str, ...] = ()
-        self._source, self._folder, self._compare = source, folder, compare
+        self.source, self.folder = source, folder
         self._name = str(source)
         self._state_file = folder / "state"
         self._guard = threading.Lock()
@@ -130,11 +120,19 @@ class _CachedIndex:
     def is_stale(self) -> bool:
         return self._stamp_now() != self._stamp
 
-    def refresh(self) -> None:
+    def refresh_if_quick(self) -> bool:
+        stamp = self._stamp_now()
+        if stamp and stamp[0] > _SMALL_BYTES and self._open(self._state(), stamp) is None:
+            return False
+        self.refresh(patience=0)
+        return True
+
+    def refresh(self, patience: float = 600) -> None:
+        """`patience` is how many seconds to wait for another process that is indexing the same file."""
         with self._guard:
             while (stamp := self._stamp_now()) != self._stamp:
                 try:
-                    self.index = self._load(stamp)
+                    self.index = self._load(stamp, patience)
                     self._stamp = stamp
                     break
                 except (InputError, NotFoundError):
@@ -153,7 +151,7 @@ class _CachedIndex:
                 raise
         return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
-    def _load(self, stamp: _Stamp) -> Index:
+    def _load(self, stamp: _Stamp, patience: float) -> Index:
         if stamp is None:
             self.problems = ()
             return Index()
@@ -162,7 +160,7 @@ class _CachedIndex:
         headroom.require(_INDEXER_BYTES + _BYTES_A_BYTE * stamp[0], f"Indexing {self._name}")
         time.sleep(min(max(0, stamp[2] + _TICK_NS - time.time_ns()), _TICK_NS) / 1e9)
         # tantivy reports a folder that it cannot write as ValueError. The search then runs from memory.
-        with suppress(OSError, ValueError, StoreError), locked(self._folder.with_suffix(".lock"), timeout=600):
+        with suppress(OSError, ValueError, StoreError), locked(self.folder.with_suffix(".lock"), timeout=patience):
             return self._update_on_disk(self._stamp_now())
         return self._update_in_memory()
 
@@ -170,14 +168,14 @@ class _CachedIndex:
         """The state, if the index files are as it describes them."""
         with suppress(OSError, ValueError):
             state = msgspec.msgpack.decode(self._state_file.read_bytes(), type=_State)
-            if state.format == _FORMAT and state.files == _listing(self._folder / state.folder):
+            if state.format == _FORMAT and state.files == _listing(self.folder / state.folder):
                 return state
         return None
 
     def _open(self, state: _State | None, stamp: _Stamp) -> Index | None:
         if state is not None and state.source == stamp:
             with suppress(ValueError, OSError):
-                index = _stored_index(self._folder / state.folder, state.files)
+                index = _stored_index(self.folder / state.folder, state.files)
                 # Another process may have begun a rebuild since the state was read.
                 if len(index) == state.documents:
                     self.problems = state.problems
@@ -191,17 +189,17 @@ class _CachedIndex:
         update = None
         # An index that is up to date and still will not open is damaged.
         if state is not None and state.source != stamp:
-            folder = self._folder / state.folder
-            update = self._compare(self._source, (folder / "memo").read_bytes())
+            folder = self.folder / state.folder
+            update = self._compare((folder / "memo").read_bytes())
             self._state_file.unlink()
         if update is None:
             import shutil
 
-            shutil.rmtree(self._folder, ignore_errors=True)
+            shutil.rmtree(self.folder, ignore_errors=True)
             # A new name each time, since on Windows files that another process has open outlive the removal.
-            folder = self._folder / os.urandom(4).hex()
+            folder = self.folder / os.urandom(4).hex()
             # The index holds the text of files that may be private.
-            make_folder(self._folder, 0o700)
+            make_folder(self.folder, 0o700)
             make_folder(folder, 0o700)
             update = self._whole()
         writer = IndexWriter(folder)
@@ -217,16 +215,31 @@ class _CachedIndex:
 
     def _update_in_memory(self) -> Index:
         earlier, self._in_memory = self._in_memory, None
-        update = self._compare(self._source, earlier[1]) if earlier else None
+        update = self._compare(earlier[1]) if earlier else None
         writer, update = (earlier[0], update) if earlier and update else (IndexWriter(), self._whole())
         writer.update(update.remove, update.add)
         self._in_memory, self.problems = (writer, update.memo), update.problems
         return writer.index()
 
-    def _whole(self) -> _Update:
-        update = self._compare(self._source, b"")
+    def _compare(self, memo: bytes) -> "Update | None":
+        # A search that the index can answer needs none of this.
+        from mindpack.recall.changes import COMPARERS
+
+        return COMPARERS[self.folder.name](self.source, memo)
+
+    def _whole(self) -> "Update":
+        update = self._compare(b"")
         assert update is not None
         return update
+
+
+def _index_elsewhere(indexes: Iterable[_CachedIndex]) -> None:
+    from subprocess import DEVNULL, Popen
+
+    paths = [str(path) for index in indexes for path in (index.source, index.folder)]
+    # With -P, no module comes from the working folder, which may be a stranger's clone.
+    command = [sys.executable, "-P", "-m", __name__, *paths]
+    Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
 def _stored_index(folder: Path, files: Iterable[str]) -> Index:
@@ -247,91 +260,11 @@ def _listing(folder: Path) -> dict[str, tuple[int, int]]:
     return {name: (status.st_size, status.st_mtime_ns) for name, status in found.items()}
 
 
-def _difference(contents: dict[str, Any], memo: bytes, documents: Callable[[str], list[Document]]) -> _Update:
-    """The update from the digests in `memo` to `contents`, which has each record's bytes by its id."""
-    from hashlib import blake2b
-
-    old: dict[str, bytes] = msgspec.msgpack.decode(memo) if memo else {}
-    new = {key: blake2b(data, digest_size=8).digest() for key, data in contents.items()}
-    stale = [key for key, digest in old.items() if new.get(key) != digest]
-    fresh = [key for key, digest in new.items() if old.get(key) != digest]
-    added: Iterable[Document] = (document for key in fresh for document in documents(key))
-    # A bad record must be found before an existing index is touched, or mending it would cost a rebuild.
-    return _Update(stale, list(added) if old else added, msgspec.msgpack.encode(new), empty=not (stale or fresh))
-
-
-def _compare_records(kind: Kind) -> _Compare:
-    def compare(path: Path, memo: bytes) -> _Update:
-        table = Table(kind, read_bytes(path), str(path))
-        return _difference(table.entries, memo, lambda record_id: stored_documents(table, record_id))
-
-    return compare
-
-
-def _compare_examples(path: Path, memo: bytes) -> _Update:
-    warnings: list[Any] = Table(WARNING, read_bytes(path), str(path)).records()
-    by_id = {warning.id: warning for warning in warnings if warning.search_terms and not warning.resolved}
-    contents = {key: msgspec.msgpack.encode(warning.search_terms) for key, warning in by_id.items()}
-    return _difference(contents, memo, lambda warning_id: example_documents(by_id[warning_id]))
-
-
-def _compare_classes(path: Path, memo: bytes) -> _Update:
-    table = Table(WARNING, read_bytes(path), str(path))
-    derived: list[Any] = [table.record(key) for key in table.entries if class_of(key)]
-    texts = class_texts(derived)
-    contents = {key: text.encode() for key, text in texts.items()}
-    return _difference(contents, memo, lambda class_id: [class_document(class_id, texts[class_id])])
-
-
-def _compare_facts(path: Path, memo: bytes) -> _Update:
-    table: JsonTable = fact_table(read_bytes(path), str(path))
-    return _difference(table.entries, memo, lambda fact_id: fact_documents(read_fact(table, fact_id)))
-
-
-class _Position(Struct):
-    """How far a log has been read, and enough to tell that it has only grown since."""
-
-    offset: int = 0
-    line: int = 1
-    size: int = 0
-    inode: int = 0
-    ends: int = 0
-    problems: tuple[str, ...] = ()
-
-
-def _compare_episodes(path: Path, memo: bytes) -> _Update | None:
-    at = msgspec.msgpack.decode(memo, type=_Position) if memo else _Position()
-    with touching(path, "read"), path.open("rb") as file:
-
-        def ends(offset: int) -> int:
-            file.seek(0)
-            head = file.read(min(offset, _WINDOW_BYTES))
-            file.seek(offset - len(head))
-            return crc32(head + file.read(len(head)))
-
-        status = os.fstat(file.fileno())
-        if memo and (status.st_size <= at.size or status.st_ino != at.inode or ends(at.offset) != at.ends):
-            return None
-        file.seek(at.offset)
-        data = file.read()
-        # A last line with no end may be unfinished, so it is read again next time.
-        whole = data.rfind(b"\n") + 1
-        check = ends(at.offset + whole)
-    problems, last = list(at.problems), at.line + data.count(b"\n")
-    episodes = list(lenient.read_lines(data[:whole], str(path), read_episode, problems, at.line))
-    lasting = tuple(problems[:_MOST_PROBLEMS])
-    episodes += lenient.read_lines(data[whole:], str(path), read_episode, problems, last)
-    latest = {episode.task_id: episode for episode in episodes}
-    position = _Position(at.offset + whole, last, at.offset + len(data), status.st_ino, check, lasting)
-    return _Update(
-        list(latest) if memo else (),
-        map(episode_document, latest.values()),
-        msgspec.msgpack.encode(position),
-        tuple(problems[:_MOST_PROBLEMS]),
-        empty=not latest,
-    )
-
-
 def indexes_as_they_are(context: Context) -> MindIndexes:
     """For use under the mind's lock, where nothing may start another change."""
     return MindIndexes(context.alone())
+
+
+if __name__ == "__main__":
+    for source, target in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
+        _CachedIndex(Path(source), Path(target)).refresh()

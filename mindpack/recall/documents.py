@@ -3,14 +3,11 @@
 import msgspec
 
 from mindpack.recall.index import Document
-from mindpack.recall.records import record_documents, tag_label, type_label
+from mindpack.recall.records import FAILED, SUNK_DRAFT, record_documents, tag_label, type_label
 from mindpack.records import lenient
 from mindpack.records.kinds import Data
 from mindpack.state.experience import Episode, Fact
 from mindpack.state.table import Table
-
-FAILED = "failed"
-SUNK_DRAFT = "sunk-draft"
 
 _DATES = ("last_reinforced", "last_triggered", "last_updated", "last_used", "created_at")
 
@@ -24,10 +21,8 @@ def stored_documents(table: Table, record_id: str) -> list[Document]:
     record, home = table.record(record_id).in_effect(), table.data(record_id)
     for name in home.keys() & record.__struct_fields__:
         del home[name]
-    documents = record_documents(record, home, last_active(home))
-    if record.draft and record.up_for_review:
-        return [msgspec.structs.replace(found, labels=[*found.labels, SUNK_DRAFT]) for found in documents]
-    return documents
+    sunk = [SUNK_DRAFT] if record.draft and record.up_for_review else []
+    return record_documents(record, home, last_active(home), sunk)
 
 
 def fact_documents(fact: Fact) -> list[Document]:

@@ -1,6 +1,6 @@
 """One index of like documents, in memory or in a folder.
 
-Each sort of document has an index of its own, since BM25 judges rarity and length against the rest of the index.
+Each sort of document has an index of its own, since BM25 judges length against the rest of the index.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import tantivy
 
 #: The searchable fields. `text` holds all of a document's words; the others repeat a part, to be weighted apart.
-FIELDS = ("text", "title", "description", "tags", "subject")
+FIELDS = ("text", "title", "when")
 
 _HEAP_BYTES = 48_000_000
 
@@ -26,7 +26,7 @@ class Document(Struct, frozen=True, gc=False):
     key: str
     #: Text by the name of its field.
     fields: dict[str, str]
-    #: Kept as it is, and handed back by `Shelf.payload`.
+    #: Kept as it is, and handed back by `Index.payload`.
     payload: bytes
     #: Exact values to filter by.
     labels: Sequence[str] = ()
@@ -67,6 +67,13 @@ def any_term(terms: Iterable[str], weights: Mapping[str, float] | None = None) -
     return Query.boolean_query(parts)
 
 
+def fixed(field: str, term: str, score: float) -> "tantivy.Query":
+    """A query that gives each document with the term the same score, whatever its length."""
+    from tantivy import Query
+
+    return Query.const_score_query(Query.term_query(_schema(), field, term, "basic"), score)
+
+
 def any_label(labels: Iterable[str]) -> "tantivy.Query":
     """A query that gives each document with one of the labels a score of 1."""
     from tantivy import Query
@@ -84,6 +91,13 @@ def either(*queries: "tantivy.Query") -> "tantivy.Query":
     from tantivy import Occur, Query
 
     return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def best_of(queries: list["tantivy.Query"]) -> "tantivy.Query":
+    """The matches of any of the queries, each with its best score."""
+    from tantivy import Query
+
+    return Query.disjunction_max_query(queries)
 
 
 def everything() -> "tantivy.Query":
@@ -110,7 +124,6 @@ class Index:
     def __init__(self, searcher: "tantivy.Searcher | None" = None) -> None:
         self._searcher: Any = searcher
         self._size: int = searcher.num_docs if searcher else 0
-        self._counts: dict[str, int] = {}
 
     def __len__(self) -> int:
         return self._size
@@ -128,25 +141,12 @@ class Index:
     def payload(self, match: Match) -> bytes:
         return bytes(self._searcher.doc(match.address).get_first("payload"))
 
-    def locate(self, key: str) -> Match | None:
-        """The document with this key."""
-        from tantivy import Query
-
-        return next(iter(self.search(Query.term_query(_schema(), "key", key, "basic"), 1)), None)
-
     def find(self, key: str) -> bytes | None:
         """The payload of the document with this key."""
-        return self.payload(found) if (found := self.locate(key)) else None
+        return next(map(self.payload, self.search(fixed("key", key, 1), 1)), None)
 
-    def count(self, label: str) -> int:
-        """Exactly how many documents have a label."""
-        if label not in self._counts:
-            known = self.frequency("labels", label)
-            self._counts[label] = known and self._searcher.search(any_label([label]), 1, True).count
-        return self._counts[label]
-
-    def labels(self, prefix: str) -> list[str]:
-        return [label for label, _ in self._searcher.terms_with_prefix("labels", prefix)] if self._size else []
+    def count(self, query: "tantivy.Query") -> int:
+        return self._searcher.search(query, 1, True).count if self._size else 0
 
     def frequency(self, field: str, term: str) -> int:
         """In about how many documents a term or a label occurs: replaced ones may still be counted."""

@@ -1,11 +1,127 @@
-"""Ranking records that are in no mind."""
+"""The one ranker: how well a record matches a text, and whether it bears on it. docs/recall.md explains the score."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from math import log
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mindpack.recall.index import Document, any_term, index_of
-from mindpack.recall.records import prose, tags_of
+from mindpack.recall.derived import class_of, for_stack
+from mindpack.recall.index import Document, Index, Match, any_term, best_of, either, fixed, index_of, narrowed
+from mindpack.recall.records import SUNK_DRAFT, VARIANT, fields_of, stored_record
+from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import Record
 from mindpack.text.words import terms
+
+if TYPE_CHECKING:
+    from tantivy import Query
+
+#: The score of a record that bears on a text: about two rare words among those that say what it is about.
+BEARS = 1.72
+#: What a word adds, times its rarity, for being in a field. No length counts, so the scale is the same in every mind.
+_SUBJECT = {"when": 0.6, "title": 0.35}
+#: The share of BM25 over all of a record's text that is added.
+_TEXT = 0.08
+#: A few records say little about which words are rare, so rarity is judged as if there were at least this many.
+_LEAST_RECORDS = 220
+_CHANCE = 0.4
+_FEW_RECORDS = 100
+#: Once the best record bears on a text, so do those with this share of its score.
+_NEAR = 0.75
+#: What is left of a score for each better record with the same tags.
+_ALIKE = 0.93
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
+_MOST_SENTENCES = 40
+
+
+class Hit(NamedTuple):
+    score: float
+    record: Any
+    home: Data
+
+
+class Wording:
+    """A text, with each word weighed by its rarity in some indexes. Its scores in them can be compared.
+
+    With a `label`, it matches only the records that have it, and only they count for rarity.
+    """
+
+    def __init__(self, text: str, indexes: Sequence[Index], label: str = "") -> None:
+        self.text, self._labels = text, [label] if label else []
+
+        def having(term: str, index: Index) -> int:
+            found = index.frequency("text", term)
+            return index.count(narrowed(any_term([term]), having=self._labels)) if found and label else found
+
+        size = max(_LEAST_RECORDS, sum(index.frequency("labels", label) if label else len(index) for index in indexes))
+        counts = {term: sum(having(term, index) for index in indexes) for term in terms(text)}
+        #: From 1 for a word that at most one record in 150 has, down to 0 for one that they all have.
+        self.rarity = {term: min(1.0, max(0.0, log(size / (count + 0.5)) / 5)) for term, count in counts.items()}
+        #: The words that some record has.
+        self.known = [term for term, count in counts.items() if count]
+
+    def _query(self, words: Sequence[str]) -> "Query":
+        subject = (fixed(field, word, share * self.rarity[word]) for word in words for field, share in _SUBJECT.items())
+        return narrowed(either(*subject, any_term(words, {"text": _TEXT})), having=self._labels)
+
+    @cached_property
+    def whole(self) -> "Query":
+        return self._query(self.known)
+
+    @cached_property
+    def by_sentence(self) -> "Query":
+        """A record scores what its best sentence does, so that a long text gathers no chance matches."""
+        sentences = [part for part in _SENTENCE_END.split(self.text) if part.strip()]
+        if len(sentences) < 2:
+            return self.whole
+        known = set(self.known)
+        parts = ([term for term in terms(sentence) if term in known] for sentence in sentences)
+        return best_of([self._query(words) for words in parts if words][:_MOST_SENTENCES])
+
+    def eased(self, bar: float) -> float:
+        """Someone who looks up a word or two can't reach a high bar, and gets the records that are about them all."""
+        return min(bar, sum(_SUBJECT.values()) * sum(self.rarity.values()))
+
+
+def bar_among(records: int) -> float:
+    """The score that bearing on a text takes. The more records there are, the better one matches by chance."""
+    return BEARS + _CHANCE * log(max(1, records / _FEW_RECORDS))
+
+
+def hits(kind: Kind, index: Index, matches: Iterable[Match]) -> list[Hit]:
+    return [Hit(match.score, *stored_record(kind, index.payload(match))) for match in matches]
+
+
+def bearing(kind: Kind, index: Index, wording: Wording, limit: int, bar: float, lacking: Sequence[str] = ()) -> list[Hit]:
+    """The records that reach the bar, best first. Those with a label in `lacking` are left out."""
+    matches = index.search(narrowed(wording.by_sentence, lacking=[VARIANT, SUNK_DRAFT, *lacking]), 4 * limit)
+    if not matches or matches[0].score < bar:
+        return []
+    least = min(max(bar, BEARS), _NEAR * matches[0].score)
+    found = varied(hits(kind, index, (match for match in matches if match.score >= least)))[:limit]
+    stacks = [word.strip(".,;:!?()\"'") for word in wording.text.lower().split()[:200]]
+    return [narrowest(kind, index, hit, stacks) for hit in found]
+
+
+def varied(found: list[Hit]) -> list[Hit]:
+    """Best first, but with other sides of a subject before more of the same."""
+    seen: Counter[frozenset[str]] = Counter()
+    lowered = []
+    for hit in sorted(found, key=lambda hit: -hit.score):
+        tags = frozenset(hit.record.domain_tags)
+        lowered.append(hit._replace(score=hit.score * _ALIKE ** seen[tags]))
+        seen[tags] += bool(tags)
+    return sorted(lowered, key=lambda hit: -hit.score)
+
+
+def narrowest(kind: Kind, index: Index, hit: Hit, stacks: Iterable[str]) -> Hit:
+    """In place of a weakness class's general pattern, that for the first of the stacks that has one."""
+    if class_of(hit.record.id):
+        for stack in stacks:
+            if stack and (payload := index.find(for_stack(hit.record.id, stack))):
+                return Hit(hit.score, *stored_record(kind, payload))
+    return hit
 
 
 class Ranker:
@@ -13,12 +129,9 @@ class Ranker:
 
     def __init__(self, records: Iterable[Record]) -> None:
         self._records = list(records)
-        self._index = index_of(
-            Document("", {"title": r.headline, "text": "\n".join((*prose(r), *tags_of(r)))}, b"%d" % at)
-            for at, r in enumerate(self._records)
-        )
+        self._index = index_of(Document("", fields_of(record), b"%d" % at) for at, record in enumerate(self._records))
 
     def search(self, query: str, limit: int) -> list[Record]:
         """The records that share a word with the query, best first."""
-        matches = self._index.search(any_term(terms(query), {"text": 1, "title": 2}), limit)
+        matches = self._index.search(Wording(query, [self._index]).whole, limit)
         return [self._records[int(self._index.payload(match))] for match in matches]

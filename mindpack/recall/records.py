@@ -1,62 +1,36 @@
-"""Records as documents, and the search over warnings that the failure-mode library uses.
+"""Records as documents: which of their words are searched, and what a match hands back."""
 
-search = WarningSearch.of(records)              # in memory, with no mind
-search = mind._index.warning_search()           # a mind's cached index (see api.indexed.Indexed)
-
-search.warnings("jwt auth", weights={"text": 1, "title": 2}, limit=50)   # [Hit(score, record, home, examples, ...)]
-search.examples("jwt auth", limit=30)                                    # [Example(score, warning_id, text)]
-search.classes("jwt auth", limit=30)                                     # {id of a class's pattern: score}
-search.get("W001")                                                       # Hit with score 0, or None
-"""
-
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
 from mindpack.recall.derived import class_of
-from mindpack.recall.index import Document, Index, any_term, index_of
-from mindpack.records.kinds import WARNING, Data, Kind
+from mindpack.recall.index import Document, Index, index_of
+from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import SKILL_FILE, Doubt, File, Procedure, Record, Rule, Warning
 from mindpack.records.scope import task_types
 from mindpack.records.spelling import task_type_name
-from mindpack.text.words import content_words, terms
 
 ANTI_PATTERN = "anti-pattern"
-#: With its pack's name, the label of an inherited warning that has search terms, as a library's have.
-CATALOGUED = "catalogued:"
+#: The label of an inherited warning that has search terms, as a library's have.
+CATALOGUED = "catalogued"
 #: The label of a derived pattern for one language or framework.
 VARIANT = "variant"
-#: A warning with no more search terms than this has them among its own words too, as keywords.
-MOST_KEYWORDS = 40
-#: In a search term, what comes before this counts extra: in an advisory's, that is its summary.
+#: The label of a draft whose confidence is under the floor.
+SUNK_DRAFT = "sunk-draft"
+#: The label of an episode that went wrong.
+FAILED = "failed"
+#: In an advisory's search term, its summary comes before this.
 LEAD_END = ";"
-_LEAD_WEIGHT = 0.35
+#: A warning with more search terms than this has examples there, not keywords.
+_MOST_KEYWORDS = 40
+#: How much of its text says what a record is about, if its author did not say when it applies.
+_OPENING_CHARS = 400
 
 _ENCODER = msgspec.json.Encoder()
-
-
-class WarningHit(Struct, frozen=True):
-    #: Raw BM25, summed over the weighted fields.
-    score: float
-    #: Every field but `search_terms`, which is left empty.
-    record: Warning
-    #: The stored fields that the typed record lacks, such as `triggered_count`.
-    home: Data
-    #: How many search terms the warning has.
-    examples: int
-    #: The search terms that say what it is about.
-    keywords: tuple[str, ...] = ()
-
-
-class Example(Struct, frozen=True):
-    """One item of a warning's `search_terms`."""
-
-    score: float
-    warning_id: str
-    text: str
 
 
 def type_label(task_type: str) -> str:
@@ -65,64 +39,6 @@ def type_label(task_type: str) -> str:
 
 def tag_label(tag: str) -> str:
     return f"tag:{tag.strip().lower()}"
-
-
-def stack_label(stack: str) -> str:
-    return f"stack:{stack}"
-
-
-def topic_label(term: str) -> str:
-    return f"topic:{term}"
-
-
-def topics_of(warning: Warning) -> frozenset[str]:
-    return content_words(" ".join(warning.domain_tags))
-
-
-def _keywords(warning: Warning) -> tuple[str, ...]:
-    """A derived pattern's first search term has its names. The others are advisories, whose words are beside that."""
-    if class_of(warning.id):
-        return warning.search_terms[:1]
-    return warning.search_terms if len(warning.search_terms) <= MOST_KEYWORDS else ()
-
-
-def subject_of(warning: Warning) -> str:
-    """What a warning, as the index keeps it, says that it is about."""
-    return "\n".join((warning.title, *tags_of(warning), *warning.search_terms))
-
-
-def record_documents(record: Record, home: Data, time: float = 0.0) -> list[Document]:
-    """The record's document. One that is resolved, or only for when a person calls it up, is never found."""
-    if record.resolved or record.activation == "manual":
-        return []
-    tags = tags_of(record)
-    labels = list(map(type_label, task_types(record)))
-    fields, examples = {}, 0
-    body = list(prose(record))
-    if isinstance(record, Warning):
-        fields = {"title": record.title, "description": record.description, "tags": " ".join(tags)}
-        if record.anti_pattern:
-            labels.append(ANTI_PATTERN)
-        if examples := len(record.search_terms):
-            record = msgspec.structs.replace(record, search_terms=_keywords(record))
-            body += record.search_terms
-        if examples and record.inherited and not record.anti_pattern:
-            fields["subject"] = subject_of(record)
-            labels += [CATALOGUED + (record.origin.pack if record.origin else ""), *map(topic_label, topics_of(record))]
-            if (found := class_of(record.id)) and found[1] != record.id:
-                labels += [VARIANT, stack_label(record.id.removeprefix(f"{found[1]}-"))]
-    if isinstance(record, Procedure) and record.files:
-        # A result shows a skill's instructions, and only names its other files.
-        files = tuple(file if file.path == SKILL_FILE else File(file.path) for file in record.files)
-        record = msgspec.structs.replace(record, files=files)
-    # The headline is there twice, to count double.
-    fields["text"] = "\n".join((record.headline, *body, *tags))
-    confidence = record.effective_confidence
-    return [Document(record.id, fields, _ENCODER.encode((record, home, examples)), labels, confidence, time)]
-
-
-def tags_of(record: Record) -> list[str]:
-    return [*record.domain_tags, *record.languages, *record.frameworks, *getattr(record, "cwe", ())]
 
 
 def prose(record: Record) -> Iterator[str]:
@@ -142,13 +58,58 @@ def prose(record: Record) -> Iterator[str]:
             yield from (*record.questions, record.remediation)
 
 
+def fields_of(record: Record) -> dict[str, str]:
+    """`title` and `when` say what it is about, and `text` has all of its words."""
+    texts = list(prose(record))
+    names = [*record.domain_tags, *record.languages, *record.frameworks]
+    when = record.when or [text[:_OPENING_CHARS] for text in texts[:2]]
+    if isinstance(record, Warning):
+        names += record.cwe
+        if class_of(record.id):
+            # Its first search term has the names of its class, and the others are advisories.
+            names, when = [*names, *record.search_terms[:1]], [texts[0], *record.cwe]
+        elif len(record.search_terms) <= _MOST_KEYWORDS:
+            names += record.search_terms
+    return {"title": "\n".join((texts[0], *names)), "when": "\n".join(when), "text": "\n".join((*texts, *names))}
+
+
+def record_documents(record: Record, home: Data, time: float = 0.0, labels: Iterable[str] = ()) -> list[Document]:
+    """The record's document. One that is resolved, or only for when a person calls it up, is never found."""
+    if record.resolved or record.activation == "manual":
+        return []
+    fields, labels = fields_of(record), [*labels, *map(type_label, task_types(record))]
+    if isinstance(record, Warning):
+        if record.anti_pattern:
+            labels.append(ANTI_PATTERN)
+        elif record.search_terms and record.inherited:
+            labels.append(CATALOGUED)
+        if record.search_terms and (found := class_of(record.id)) and found[1] != record.id:
+            labels.append(VARIANT)
+        if record.search_terms:
+            record = replace(record, search_terms=())
+    if isinstance(record, Procedure) and record.files:
+        # A result shows a skill's instructions, and only names its other files.
+        record = replace(record, files=tuple(f if f.path == SKILL_FILE else File(f.path) for f in record.files))
+    return [Document(record.id, fields, _ENCODER.encode((record, home)), labels, record.effective_confidence, time)]
+
+
+@cache
+def _decoder(kind: Kind) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(tuple[kind.type, Data])  # type: ignore[name-defined]
+
+
+def stored_record(kind: Kind, payload: bytes) -> tuple[Any, Data]:
+    """What `record_documents` kept: the record, without search terms, and its home fields."""
+    stored: tuple[Any, Data] = _decoder(kind).decode(payload)
+    return stored
+
+
 def example_documents(warning: Warning) -> list[Document]:
-    """A small document for each search term, under the warning's id."""
-    texts = () if warning.resolved else warning.search_terms
-    return [
-        Document(warning.id, {"text": text, "title": text.partition(LEAD_END)[0]}, _ENCODER.encode((warning.id, text)))
-        for text in texts
-    ]
+    """A small document for each advisory of a derived pattern, which hands back the id of its class's pattern."""
+    if warning.resolved or not (found := class_of(warning.id)):
+        return []
+    fields = ({"text": text, "title": text.partition(LEAD_END)[0]} for text in warning.search_terms)
+    return [Document(warning.id, texts, found[1].encode()) for texts in fields]
 
 
 def class_texts(warnings: Iterable[Warning]) -> dict[str, str]:
@@ -165,32 +126,12 @@ def class_document(class_id: str, text: str) -> Document:
     return Document(class_id, {"text": text}, class_id.encode())
 
 
-@cache
-def _decoder(kind: Kind) -> "msgspec.json.Decoder[Any]":
-    return msgspec.json.Decoder(tuple[kind.type, Data, int])  # type: ignore[name-defined]
+class WarningSearch(NamedTuple):
+    """The indexes that a failure-mode query reads: of warnings, of advisories one by one, and of whole classes."""
 
-
-def stored_record(kind: Kind, payload: bytes) -> tuple[Any, Data, int]:
-    """What `record_documents` kept: the record, its home fields and its number of search terms.
-
-    A warning has only the search terms that are keywords.
-    """
-    stored: tuple[Any, Data, int] = _decoder(kind).decode(payload)
-    return stored
-
-
-def _hit(score: float, payload: bytes) -> WarningHit:
-    record, home, examples = stored_record(WARNING, payload)
-    return WarningHit(score, msgspec.structs.replace(record, search_terms=()), home, examples, record.search_terms)
-
-
-class WarningSearch:
-    """BM25 over unresolved warnings, their search terms one by one, and whole classes. Threads can share it."""
-
-    def __init__(self, warnings: Index, examples: Index, classes: Index) -> None:
-        self.warning_index = warnings
-        self.example_index = examples
-        self._class_index = classes
+    warnings: Index
+    examples: Index
+    classes: Index
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> "WarningSearch":
@@ -201,31 +142,3 @@ class WarningSearch:
             index_of(document for warning in warnings for document in example_documents(warning)),
             index_of(class_document(*item) for item in class_texts(warnings).items()),
         )
-
-    def __len__(self) -> int:
-        return len(self.warning_index)
-
-    def warnings(self, text: str, *, weights: Mapping[str, float] | None = None, limit: int = 50) -> list[WarningHit]:
-        """The warnings that share a word with `text`, best first.
-
-        `weights` is by field: `title`, `description`, `tags` (domain tags, languages, frameworks and CWEs) and `text`,
-        which has all of those, the root cause, the fix and any keywords. The default is `text` alone.
-        """
-        index = self.warning_index
-        matches = index.search(any_term(terms(text), weights), limit)
-        return [_hit(match.score, index.payload(match)) for match in matches]
-
-    def examples(self, text: str, *, limit: int = 30) -> list[Example]:
-        """The search terms nearest to `text`, best first, each with the id of its warning."""
-        index = self.example_index
-        matches = index.search(any_term(terms(text), {"text": 1, "title": _LEAD_WEIGHT}), limit)
-        return [Example(match.score, *msgspec.json.decode(index.payload(match))) for match in matches]
-
-    def classes(self, text: str, *, limit: int = 30) -> dict[str, float]:
-        """The scores of the classes whose advisories, taken together, have most of `text`, best first."""
-        index = self._class_index
-        return {index.payload(match).decode(): match.score for match in index.search(any_term(terms(text)), limit)}
-
-    def get(self, warning_id: str) -> WarningHit | None:
-        payload = self.warning_index.find(warning_id)
-        return None if payload is None else _hit(0.0, payload)

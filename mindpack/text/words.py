@@ -13,10 +13,10 @@ MOST_TERMS = 200
 
 _STOP_WORDS = """
 a about after again all also am an and any are as at be because been before being but by can could d did do does doing
-don for from had has have having he her here him his how i if in into is it its just ll m me more most my no nor not of
-on once only onto or other our out own please re s same she should so some such t than that the their them then there
-these they this those through to too up us ve very was we were what when where which while who whom why will with would
-you your
+don each every for from had has have having he her here him his how i if in into is it its just ll m me more most my no
+nor not of on once only onto or other our out own please re s same she should so some such t than that the their them
+then there these they this those through to too up us ve very was we were what when where which while who whom why will
+with would you your
 """.split()
 
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
@@ -25,6 +25,8 @@ _UNSPACED = f"[{_HAN}\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3\u0e01-\u0e30]
 _SYMBOLS = re.compile(r"[+#=!&|?](?:(?<=\b[cC]\+)\+|(?<=\b[cCfF]#)|(?<=[=!])==?|(?<=&)&|(?<=\|)\||(?<=\?)[?.](?=.))")
 #: The stemmer leaves a word with no vowel alone, and so would keep JWTs apart from JWT.
 _ACRONYM_PLURAL = re.compile(r"s(?<=[A-Z]{2}s)\b")
+#: The stemmer knows "serialize", and would keep "serialise" apart from it.
+_BRITISH = re.compile(r"is(?<=[a-z]{4}is)(?=e[drs]?\b|ing\b|ation)")
 
 
 @cache
@@ -69,7 +71,7 @@ def _prepared(text: str, *, query: bool) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
         text = re.sub(_UNSPACED, lambda run: _pairs(run[0], query), text)
-    text = _ACRONYM_PLURAL.sub("", text)
+    text = _BRITISH.sub("iz", _ACRONYM_PLURAL.sub("", text))
     # Most texts have no such symbol, and this finds that out four times as fast as the pattern does.
     if "=" in text or "+" in text or "#" in text or "&" in text or "|" in text or "?" in text:
         return _SYMBOLS.sub(_spelled, text)

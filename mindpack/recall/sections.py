@@ -1,40 +1,35 @@
 """Choosing and ordering what to recall."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
-from math import log
 from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from mindpack.clock import DAY
-from mindpack.recall.documents import FAILED, SUNK_DRAFT
-from mindpack.recall.everyday import everyday_terms
-from mindpack.recall.index import Index, Match, any_term, everything, narrowed, or_labelled
-from mindpack.recall.records import ANTI_PATTERN, CATALOGUED, prose, stored_record, tag_label, tags_of, type_label
+from mindpack.recall.cache import MindIndexes
+from mindpack.recall.index import Index, Match, everything, narrowed, or_labelled
+from mindpack.recall.ranker import BEARS, Wording, bearing, hits
+from mindpack.recall.records import ANTI_PATTERN, CATALOGUED, FAILED, SUNK_DRAFT, VARIANT, tag_label, type_label
 from mindpack.recall.results import Recalled, episode_result, fact_result, record_result
-from mindpack.recall.subjects import Subjects
 from mindpack.records.confidence import EPISODE_DECAY_A_DAY, FLOOR, LOWEST, decayed
 from mindpack.records.kinds import DOUBT, PROCEDURE, RULE, WARNING, Kind
-from mindpack.records.model import Warning
-from mindpack.records.scope import task_types
 from mindpack.state.experience import Episode, Fact
-from mindpack.text.words import all_terms, content_words, terms
+from mindpack.text.words import content_words
 
 if TYPE_CHECKING:
     from tantivy import Query
 
-INDEXES = ("warning", "procedure", "rule", "episode", "fact", "doubt")
+_INDEXES = ("warning", "procedure", "rule", "episode", "fact", "doubt")
 
 #: How many of the most similar records are ranked for each place in the result.
 _CANDIDATES_A_PLACE = 8
-#: Up to this many warnings, any shared word or task type is a match. Among more, such matches are mostly chance.
-_FEW_WARNINGS = 20
-#: The words that a warning shares with the text must be too rare for more than this many to share them by chance.
-_CHANCE_MATCHES = 3
-#: These start a task of any kind, and so name no subject.
-_TASK_WORDS = "add change create fix implement make new update use write"
+#: Among many warnings some share a word with any text. The score that one needs grows with their number, up to this.
+_BEYOND_CHANCE = 0.7
+_MANY = 100
+#: Tasks of these types are on any subject, so the type alone calls up none of a library's warnings.
+_GENERAL_TYPES = """code_generation code_debugging refactoring architecture security_review performance
+    research_synthesis planning creative_writing multi_step_workflow""".split()
 #: A hard constraint that is at least this similar, as a share of the best match, outranks milder warnings for a place.
 _CLOSE = 0.5
 _HALF_LIFE = 180 * DAY
@@ -66,9 +61,9 @@ def episode_confidence(time: float, now: float) -> float:
     return max(LOWEST, 1 - EPISODE_DECAY_A_DAY * (max(0.0, now - time) // DAY)) if time else 1.0
 
 
-def recall_sections(indexes: Mapping[str, Index], cue: Cue, now: float) -> list[list[Recalled]]:
+def recall_sections(mind: MindIndexes, cue: Cue, now: float) -> list[list[Recalled]]:
     """Warnings, procedures, rules, episodes, anti-patterns, facts and doubts, each best first."""
-    search = _Search(indexes, cue, now)
+    search = _Search(dict(zip(_INDEXES, mind.indexes(*_INDEXES), strict=True)), cue, now)
     warnings, anti_patterns = search.warnings()
     if cue.mistakes_only:
         return [warnings, search.episodes(), anti_patterns]
@@ -81,10 +76,10 @@ class _Search:
     def __init__(self, indexes: Mapping[str, Index], cue: Cue, now: float) -> None:
         self.indexes, self.cue, self.now = indexes, cue, now
         self._fading_floor = FLOOR if cue.floor is None else cue.floor
-        self.terms = terms(" ".join((cue.text, *cue.tags)))
+        self.wording = Wording(" ".join((cue.text, *cue.tags)), list(indexes.values()))
         self.types = [type_label(cue.task_type)] if cue.task_type else []
-        blank = not (cue.text.strip() or cue.tags)
-        self.words = everything() if blank and not self.types else any_term(self.terms)
+        self.blank = not self.wording.text.strip()
+        self.words = everything() if self.blank and not self.types else self.wording.whole
         #: A record for the task's type matches even with no word in common.
         self.typed = or_labelled(self.words, self.types)
 
@@ -118,49 +113,38 @@ class _Search:
         return [_record(kind, index, match, score) for score, match in self._best(index, query, self.cue.floor or 0)]
 
     def warnings(self) -> tuple[list[Recalled], list[Recalled]]:
-        """A library's warnings are chosen apart, so that installing one changes little for the mind's others."""
-        index = self.indexes["warning"]
+        """A library's warnings must bear on the text, and take at most half of the places that others could fill."""
+        index, limit = self.indexes["warning"], self.cue.limit
+        listed = 0 if self.blank else index.frequency("labels", CATALOGUED)
         apart = [ANTI_PATTERN] if index.frequency("labels", ANTI_PATTERN) else []
-        anti_patterns = self._warnings(narrowed(self.typed, having=apart)) if apart else []
-        if not self._catalogued:
-            return self._warnings(narrowed(self.typed, lacking=apart)), anti_patterns
-        alone = self._catalogued == len(index)
-        others = [] if alone else self._warnings(narrowed(self.typed, lacking=[*apart, *self._libraries]))
-        library = self._placed(self._from_library())
-        # Each side is sure of half of the places, since their scores come from different queries.
-        limit = self.cue.limit
+        anti_patterns = self._warnings(narrowed(self.typed, having=apart), 0) if apart else []
+        bar = self.wording.eased(_BEYOND_CHANCE) * min(1, max(0, len(index) - listed) / _MANY) ** 2
+        others = self._warnings(narrowed(self.typed, lacking=[*apart, CATALOGUED] if listed else apart), bar)
+        library = self._from_library() if listed else []
         places = max(limit - len(library), (limit + 1) // 2)
         library = library[: limit - min(places, len(others))]
         return sorted([*self._fitting(others, places), *library], key=lambda item: -item.score), anti_patterns
 
-    @cached_property
-    def _libraries(self) -> list[str]:
-        """The labels of the packs that are libraries. One with a few such warnings is treated like any other."""
-        index = self.indexes["warning"]
-        return [label for label in index.labels(CATALOGUED) if self.terms and index.count(label) > _FEW_WARNINGS]
+    def _from_library(self) -> list[Recalled]:
+        index, limit = self.indexes["warning"], self.cue.limit
+        wording = Wording(self.wording.text, [index], CATALOGUED)
+        # "redis cache" looks something up, and "run the tests" does not.
+        keywords = len(wording.text.split()) <= len(wording.rarity)
+        found = bearing(WARNING, index, wording, limit, wording.eased(BEARS) if keywords else BEARS)
+        if self.types and self.cue.task_type not in _GENERAL_TYPES:
+            typed = narrowed(narrowed(self.typed, having=self.types), having=[CATALOGUED], lacking=[VARIANT])
+            shown = {hit.record.id for hit in found}
+            found += [hit for hit in hits(WARNING, index, index.search(typed, limit)) if hit.record.id not in shown]
+        return [record_result(WARNING, one, home, score * one.effective_confidence) for score, one, home in found]
 
-    @cached_property
-    def _catalogued(self) -> int:
-        return sum(map(self.indexes["warning"].count, self._libraries))
-
-    def _from_library(self) -> list[Match]:
-        cue = self.cue
-        return Subjects(
-            self.indexes["warning"], self._libraries, " ".join((cue.text, *cue.tags)), self.terms, cue.task_type
-        ).best(cue.limit)
-
-    def _warnings(self, query: "Query") -> list[Recalled]:
-        index = self.indexes["warning"]
-        matches = index.search(query, self.cue.limit * _CANDIDATES_A_PLACE)
+    def _warnings(self, query: "Query", bar: float) -> list[Recalled]:
+        matches = self.indexes["warning"].search(query, self.cue.limit * _CANDIDATES_A_PLACE)
+        matches = [match for match in matches if match.score >= bar]
         results = self._placed(matches)
-        if len(matches) > len(results) and self.terms:
+        if len(matches) > len(results) and not self.blank:
             shown = {item.id for item in results}
             close = self._placed([match for match in matches if match.score >= _CLOSE * matches[0].score], len(matches))
             results += [item for item in close if item.hard_constraint and item.id not in shown]
-        if len(index) > _FEW_WARNINGS and self.terms:
-            results = [
-                item for item in results if isinstance(item.record, Warning) and self._beyond_chance(item.record)
-            ]
         return self._fitting(sorted(results, key=lambda item: -item.score), self.cue.limit)
 
     def _fitting(self, results: list[Recalled], places: int) -> list[Recalled]:
@@ -179,35 +163,10 @@ class _Search:
         chosen = sorted(ranked, key=lambda pair: (pair[1].score, pair[0]), reverse=True)[:limit]
         return [_record(WARNING, index, match, score) for score, match in sorted(chosen, key=_score, reverse=True)]
 
-    @cached_property
-    def _rarity(self) -> dict[str, float]:
-        index = self.indexes["warning"]
-        return {term: max(0.0, log(len(index) / (index.frequency("text", term) or 1))) for term in self.terms}
-
-    def _beyond_chance(self, warning: Warning) -> bool:
-        """Whether its title or tags name the subject, it shares enough rare words, or its type singles it out.
-
-        If only a library makes the warnings many, any word but the likes of "add" will do, as in a small mind.
-        """
-        index, rarity = self.indexes["warning"], self._rarity
-        typed = not set(self.types).isdisjoint(map(type_label, task_types(warning)))
-        few = len(index) - self._catalogued <= _FEW_WARNINGS
-        if typed and (few or not warning.inherited or index.frequency("labels", self.types[0]) <= _FEW_WARNINGS):
-            return True
-        heading = " ".join((warning.title, *tags_of(warning)))
-        empty = everyday_terms() if warning.inherited else content_words(_TASK_WORDS)
-        if (rarity.keys() - empty).intersection(all_terms(heading)):
-            return True
-        shared = rarity.keys() & all_terms(" ".join((heading, *prose(warning), *warning.search_terms)))
-        if few and shared - content_words(_TASK_WORDS):
-            return True
-        needed = min(log(len(index) / _CHANCE_MATCHES), sum(rarity.values()) / 2)
-        return bool(shared) and sum(map(rarity.__getitem__, shared)) >= needed
-
     def episodes(self) -> list[Recalled]:
         if not (index := self.indexes["episode"]):
             return []
-        query = self.words if self.terms else self.typed
+        query = self.words if self.wording.rarity else self.typed
         query = narrowed(query, having=[FAILED] if self.cue.mistakes_only else ())
         results = []
         for score, match in self._best(
@@ -238,7 +197,7 @@ def _score(pair: tuple[float, Match]) -> float:
 
 
 def _record(kind: Kind, index: Index, match: Match, score: float) -> Recalled:
-    record, home, _ = stored_record(kind, index.payload(match))
+    [(_, record, home)] = hits(kind, index, [match])
     return record_result(kind, record, home, score)
 
 
