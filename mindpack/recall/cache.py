@@ -10,11 +10,10 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from zlib import crc32
 
 import msgspec
 from msgspec import Meta, Struct
@@ -22,7 +21,7 @@ from msgspec import Meta, Struct
 from mindpack import headroom
 from mindpack.context import Context
 from mindpack.errors import InputError, NotFoundError, StoreError
-from mindpack.files import give_to_folders_owner, locked, make_folder, read_bytes, touching
+from mindpack.files import give_to_folders_owner, locked, make_folder, touching
 from mindpack.limits import MIB
 from mindpack.recall.index import Index, IndexWriter
 from mindpack.records.kinds import KINDS, WARNING

@@ -25,7 +25,8 @@ _SUBJECT = {"when": 0.6, "title": 0.35}
 _TEXT = 0.08
 #: A few records say little about which words are rare, so rarity is judged as if there were at least this many.
 _LEAST_RECORDS = 220
-_CHANCE = 0.4
+#: Past a few records, the score to reach grows by this much each time that their number is multiplied by e.
+_CHANCE = 0.35
 _FEW_RECORDS = 100
 #: Once the best record bears on a text, so do those with this share of its score.
 _NEAR = 0.75
@@ -58,12 +59,14 @@ class Wording:
         counts = {term: sum(having(term, index) for index in indexes) for term in terms(text)}
         #: From 1 for a word that at most one record in 150 has, down to 0 for one that they all have.
         self.rarity = {term: min(1.0, max(0.0, log(size / (count + 0.5)) / 5)) for term, count in counts.items()}
+        # BM25 rates words higher in a larger index.
+        self._share = _TEXT * log(_LEAST_RECORDS) / log(max([_LEAST_RECORDS, *map(len, indexes)]))
         #: The words that some record has.
         self.known = [term for term, count in counts.items() if count]
 
     def _query(self, words: Sequence[str]) -> "Query":
         subject = (fixed(field, word, share * self.rarity[word]) for word in words for field, share in _SUBJECT.items())
-        return narrowed(either(*subject, any_term(words, {"text": _TEXT})), having=self._labels)
+        return narrowed(either(*subject, any_term(words, {"text": self._share})), having=self._labels)
 
     @cached_property
     def whole(self) -> "Query":
@@ -93,7 +96,9 @@ def hits(kind: Kind, index: Index, matches: Iterable[Match]) -> list[Hit]:
     return [Hit(match.score, *stored_record(kind, index.payload(match))) for match in matches]
 
 
-def bearing(kind: Kind, index: Index, wording: Wording, limit: int, bar: float, lacking: Sequence[str] = ()) -> list[Hit]:
+def bearing(
+    kind: Kind, index: Index, wording: Wording, limit: int, bar: float, lacking: Sequence[str] = ()
+) -> list[Hit]:
     """The records that reach the bar, best first. Those with a label in `lacking` are left out."""
     matches = index.search(narrowed(wording.by_sentence, lacking=[VARIANT, SUNK_DRAFT, *lacking]), 4 * limit)
     if not matches or matches[0].score < bar:

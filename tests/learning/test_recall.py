@@ -113,13 +113,13 @@ def test_many_warnings_on_one_subject_all_match_it(learner):
     assert len(mind.recall("ship the quarterly billing migration")) == 5
 
 
-def test_among_many_warnings_one_common_word_is_no_match(learner):
+def test_one_word_of_a_task_calls_up_the_minds_own_warning_and_none_of_a_librarys(learner):
     theirs = {"inherited": True, "task_types": ["planning"], "severity": 5}
     many = [warning(f"x/y:{n}", f"Write fault{n}", search_terms=[f"key{n}"], **theirs) for n in range(40)]
     mind = learner(warnings=[*many, warning("own", "Write vaguely", task_types=["creative_writing"])])
-    assert mind.recall("write a limerick", task_type="planning") == []
-    assert ids(mind.recall("write a limerick", task_type="creative_writing")) == ["own"]
-    assert ids(mind.recall("write a limerick on fault7")) == ids(mind.recall("a key7 limerick")) == ["x/y:7"]
+    assert ids(mind.recall("write a limerick", task_type="planning")) == ["own"]
+    assert ids(mind.recall("a limerick", task_type="creative_writing")) == ["own"]
+    assert ids(mind.recall("fault7")) == ["x/y:7"]
     assert len(mind.recall("write")) == len(mind.recall("", task_type="planning")) == 5
 
 

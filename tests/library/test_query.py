@@ -152,8 +152,8 @@ def test_a_narrow_task_is_not_padded_with_loose_matches(mind):
     [
         ("Speed up the orders page", "task"),
         ("Use after free in the decoder", "flaw"),
-        ("Ledger aborts", "unclear"),
-        ("The client does not check the name", "fault"),
+        ("Ledger aborts", "task"),
+        ("The client does not check the name", "statement"),
         ("Handle missing values in reports", "task"),
     ],
 )

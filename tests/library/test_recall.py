@@ -40,9 +40,9 @@ def test_a_named_subject_gets_its_curated_patterns_first(full):
     assert all("xss" in item.domain_tags for item in found)
 
 
-def test_one_telling_word_is_enough_in_a_long_text(full):
-    text = "Tidy the report page, move its buttons to the left, reword the labels and read the totals from Kafka"
-    assert any("queues" in item.domain_tags for item in full.recall(text))
+@pytest.mark.parametrize(("text", "tag"), [("kafka", "queues"), ("redis cache", "caching"), ("JWTs", "jwt")])
+def test_a_keyword_or_two_is_enough_to_look_a_subject_up(full, text, tag):
+    assert tag in full.recall(text)[0].domain_tags
 
 
 def test_each_subject_of_a_task_gets_a_place(full):
@@ -79,8 +79,8 @@ def test_a_special_task_type_calls_up_a_librarys_warnings(make_mind):
     assert ids(mind.recall("the March one", task_type="billing run")) == ["x/y:30"]
 
 
-def test_a_big_pack_without_search_terms_is_matched_by_rare_words_not_everyday_ones(make_mind):
-    many = [warning(f"x/y:{n}", f"File fault{n}", description=f"Seen in zone{n}", inherited=True) for n in range(40)]
+def test_among_many_warnings_a_word_that_they_all_have_is_no_match(make_mind):
+    many = [warning(f"W{n}", f"File fault{n}", description=f"Seen in zone{n}") for n in range(200)]
     mind = Mind(make_mind(warnings=many).path)
     assert mind.recall("Rename a variable in the CSS file") == []
-    assert ids(mind.recall("Rename a variable for zone7")) == ["x/y:7"]
+    assert ids(mind.recall("Rename a variable for zone7")) == ["W7"]

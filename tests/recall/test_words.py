@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindpack.recall.records import WarningSearch
-from mindpack.records.model import Rule, Warning
+from mindpack.recall.ranker import Ranker
+from mindpack.records.model import Warning
 
 TITLES = {
     "retry": "Retrying requests without jitter",
@@ -17,13 +17,14 @@ TITLES = {
     "strict": "Compare with === only",
     "accent": "The café menu",
     "jwt": "Unsigned JWT",
+    "british": "Serialising sessions",
     "any": "The any type",
 }
 
 
 @pytest.fixture(scope="module")
 def search():
-    return WarningSearch.of(Warning(key, title) for key, title in TITLES.items())
+    return Ranker(Warning(key, title) for key, title in TITLES.items())
 
 
 @pytest.mark.parametrize(
@@ -43,47 +44,15 @@ def search():
         ("===", "strict"),
         ("cafe", "accent"),
         ("JWTs", "jwt"),
+        ("serialization", "british"),
         ("any", "any"),
         ('title:"jitter AND (NOT -x* [1 TO', "retry"),
     ],
 )
 def test_a_query_finds_its_record_and_no_other(search, query, expected):
-    assert [hit.record.id for hit in search.warnings(query)] == [expected]
+    assert [record.id for record in search.search(query, 5)] == [expected]
 
 
 @given(st.text(st.characters() | st.sampled_from("\"'()[]{}:*^~\\+-#=&|?\ud800")))
 def test_no_text_is_query_syntax(search, text):
-    assert "retry" in [hit.record.id for hit in search.warnings(f"jitter {text}")]
-
-
-def test_fields_are_weighted_apart():
-    search = WarningSearch.of([Warning("t", "Deadlock", "Other words"), Warning("d", "Other words", "Deadlock")])
-    assert search.warnings("deadlock", weights={"title": 5, "description": 1})[0].record.id == "t"
-    assert search.warnings("deadlock", weights={"title": 1, "description": 5})[0].record.id == "d"
-
-
-def test_each_search_term_is_a_document_that_points_at_its_warning():
-    search = WarningSearch.of(
-        [
-            Warning("a", "Injection", search_terms=("quote in login form", "union select in search")),
-            Warning("b", "Traversal", search_terms=("dot dot in login path",)),
-            Warning("gone", "Old", search_terms=("login form",), resolved=True),
-            Rule("r", "login form"),
-        ]
-    )
-    found = [(example.warning_id, example.text) for example in search.examples("login form")]
-    assert found == [("a", "quote in login form"), ("b", "dot dot in login path")]
-    assert (search.get("a").examples, search.get("gone"), len(search)) == (2, None, 2)
-
-
-def test_a_class_is_searched_as_a_whole_and_only_its_names_are_keywords():
-    search = WarningSearch.of(
-        [
-            Warning("cwe-1", "Slip", search_terms=("skid", "sprocket; gear")),
-            Warning("cwe-1-go", "Slip in Go", search_terms=("skid", "ratchet")),
-            Warning("cwe-2", "Jam", search_terms=("stall", "gear; sprocket")),
-        ]
-    )
-    assert list(search.classes("sprocket ratchet")) == ["cwe-1", "cwe-2"]
-    assert search.get("cwe-1").keywords == ("skid",) and search.warnings("ratchet") == []
-    assert [example.warning_id for example in search.examples("gear")] == ["cwe-2", "cwe-1"]
+    assert "retry" in [record.id for record in search.search(f"jitter {text}", 20)]
