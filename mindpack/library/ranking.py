@@ -19,7 +19,7 @@ from mindpack.records.scope import task_types
 from mindpack.text.words import content_words, terms
 
 #: The score that a library's best pattern needs. Whoever asks has a task, so it is less than recall's.
-_FITS = 1.25
+_FITS = 1.3
 #: The share of the best pattern's worth that another needs.
 _NEAR = 0.5
 #: How many advisories vote, and what a word counts for again if it is in one's summary.
@@ -42,7 +42,7 @@ def rank(search: WarningSearch, question: Inquiry, limit: int = 5) -> list[Warni
     found, votes = hits(WARNING, index, index.search(query, 20 + 4 * limit)), _votes(search, question, limit)
     # Words that no pattern has suggest that the text is not about software.
     strange = 1 - len(wording.known) / max(1, len(wording.rarity))
-    if not votes and found and found[0].score < wording.eased(_FITS * (1 + strange)):
+    if not votes and found and found[0].score < wording.eased(_FITS * (1 + 1.5 * strange)):
         found = hits(WARNING, index, index.search(narrowed(wording.whole, lacking=[CATALOGUED]), limit))
     listed = {hit.record.id for hit in found}
     found += [Hit(0, *stored_record(WARNING, data)) for key in votes if key not in listed and (data := index.find(key))]
@@ -71,13 +71,13 @@ def _votes(search: WarningSearch, question: Inquiry, limit: int) -> dict[str, fl
 
 
 def _weight(record: Warning, question: Inquiry) -> float:
-    """What its scope, severity and confidence multiply a pattern's score by. Zero for one of another language."""
+    """What its scope and confidence multiply a pattern's score by. Zero for one of another language."""
     languages = set(map(stack_name, record.languages))
     if languages and question.languages and languages.isdisjoint(question.languages):
         return 0
     if question.classes and set(question.classes).isdisjoint(record.cwe):
         return 0
-    weight = (1 + 0.08 * (record.severity - 3)) * (0.75 + 0.5 * record.effective_confidence)
+    weight = 0.75 + 0.5 * record.effective_confidence
     if question.task_type in task_types(record):
         weight *= 1.15
     if question.domain and content_words(question.domain) & content_words(" ".join(record.domain_tags)):

@@ -12,26 +12,32 @@ from mindpack.recall.index import Document, Index, Match, any_term, best_of, eit
 from mindpack.recall.records import SUNK_DRAFT, VARIANT, fields_of, stored_record
 from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import Record
-from mindpack.text.words import terms
+from mindpack.text.words import content_words, terms
 
 if TYPE_CHECKING:
     from tantivy import Query
 
 #: The score of a record that bears on a text: about two rare words among those that say what it is about.
-BEARS = 1.72
+BEARS = 1.76
 #: What a word adds, times its rarity, for being in a field. No length counts, so the scale is the same in every mind.
-_SUBJECT = {"when": 0.6, "title": 0.35}
+_SUBJECT = {"when": 0.55, "title": 0.45}
 #: The share of BM25 over all of a record's text that is added.
 _TEXT = 0.08
 #: A few records say little about which words are rare, so rarity is judged as if there were at least this many.
 _LEAST_RECORDS = 220
-#: Past a few records, the score to reach grows by this much each time that their number is multiplied by e.
-_CHANCE = 0.35
-_FEW_RECORDS = 100
+#: How fast the bar grows with the logarithm of the number of records, from where it is `BEARS`.
+_CHANCE, _USUAL_RECORDS = 0.4, 150
+#: Among few records, one with this share of a short text's weight bears on it.
+_MUCH_OF_IT = 0.4
+#: These start a task of any kind, and so are never rare, however few records have them.
+_EMPTY_VERBS = content_words("add change create fix get implement keep let make need new run set update use want write")
+_EMPTY_RARITY = 0.2
 #: Once the best record bears on a text, so do those with this share of its score.
 _NEAR = 0.75
 #: What is left of a score for each better record with the same tags.
 _ALIKE = 0.93
+#: What a hard constraint's score is multiplied by.
+_HARD = 1.06
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
 _MOST_SENTENCES = 40
 
@@ -59,6 +65,7 @@ class Wording:
         counts = {term: sum(having(term, index) for index in indexes) for term in terms(text)}
         #: From 1 for a word that at most one record in 150 has, down to 0 for one that they all have.
         self.rarity = {term: min(1.0, max(0.0, log(size / (count + 0.5)) / 5)) for term, count in counts.items()}
+        self.rarity |= {term: min(self.rarity[term], _EMPTY_RARITY) for term in _EMPTY_VERBS & counts.keys()}
         # BM25 rates words higher in a larger index.
         self._share = _TEXT * log(_LEAST_RECORDS) / log(max([_LEAST_RECORDS, *map(len, indexes)]))
         #: The words that some record has.
@@ -82,14 +89,14 @@ class Wording:
         parts = ([term for term in terms(sentence) if term in known] for sentence in sentences)
         return best_of([self._query(words) for words in parts if words][:_MOST_SENTENCES])
 
+    def bar_among(self, records: int) -> float:
+        """The score that bearing on the text takes. The more records there are, the better one matches by chance."""
+        by_chance = BEARS + _CHANCE * log((records + 1) / _USUAL_RECORDS)
+        return max(by_chance, min(BEARS, _MUCH_OF_IT * sum(self.rarity.values())))
+
     def eased(self, bar: float) -> float:
         """Someone who looks up a word or two can't reach a high bar, and gets the records that are about them all."""
         return min(bar, sum(_SUBJECT.values()) * sum(self.rarity.values()))
-
-
-def bar_among(records: int) -> float:
-    """The score that bearing on a text takes. The more records there are, the better one matches by chance."""
-    return BEARS + _CHANCE * log(max(1, records / _FEW_RECORDS))
 
 
 def hits(kind: Kind, index: Index, matches: Iterable[Match]) -> list[Hit]:
@@ -110,12 +117,13 @@ def bearing(
 
 
 def varied(found: list[Hit]) -> list[Hit]:
-    """Best first, but with other sides of a subject before more of the same."""
+    """Best first, but with hard constraints a little ahead, and other sides of a subject before more of the same."""
     seen: Counter[frozenset[str]] = Counter()
     lowered = []
     for hit in sorted(found, key=lambda hit: -hit.score):
         tags = frozenset(hit.record.domain_tags)
-        lowered.append(hit._replace(score=hit.score * _ALIKE ** seen[tags]))
+        weight = _ALIKE ** seen[tags] * (_HARD if getattr(hit.record, "hard_constraint", False) else 1)
+        lowered.append(hit._replace(score=hit.score * weight))
         seen[tags] += bool(tags)
     return sorted(lowered, key=lambda hit: -hit.score)
 

@@ -9,12 +9,13 @@ from mindpack.context import Context
 from mindpack.defaults import RECALL_BYTES, RECALL_LIMIT
 from mindpack.errors import UsageError
 from mindpack.recall.cache import MindIndexes
-from mindpack.recall.ranker import BEARS, Wording, bar_among, bearing
+from mindpack.recall.ranker import BEARS, Wording, bearing
 from mindpack.recall.records import CATALOGUED
 from mindpack.records.kinds import KINDS
 from mindpack.records.spelling import task_type_name
 from mindpack.several import Several, several
 from mindpack.store.folder import MindFolder
+from mindpack.text.words import content_words
 
 if TYPE_CHECKING:
     from mindpack.recall.results import Recalled
@@ -55,6 +56,8 @@ def recall(
 
 def bearing_on(context: Context, text: str, limit: int) -> list["Recalled"]:
     """At most `limit` records that really bear on a prompt, best first. Mostly there are none."""
+    if not content_words(text):
+        return []
     names = [kind.name for kind in KINDS]
     sources = [
         (kind, index, is_global)
@@ -63,7 +66,8 @@ def bearing_on(context: Context, text: str, limit: int) -> list["Recalled"]:
     ]
     everything = [index for _, index, _ in sources]
     listed = sum(index.frequency("labels", CATALOGUED) for index in everything)
-    wording, bar = Wording(text, everything), bar_among(sum(map(len, everything)) - listed)
+    wording = Wording(text, everything)
+    bar = wording.bar_among(sum(map(len, everything)) - listed)
     found = []
     for kind, index, is_global in sources:
         hits = bearing(kind, index, wording, limit, bar, lacking=[CATALOGUED])

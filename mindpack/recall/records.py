@@ -60,17 +60,22 @@ def prose(record: Record) -> Iterator[str]:
 
 def fields_of(record: Record) -> dict[str, str]:
     """`title` and `when` say what it is about, and `text` has all of its words."""
-    texts = list(prose(record))
-    names = [*record.domain_tags, *record.languages, *record.frameworks]
-    when = record.when or [text[:_OPENING_CHARS] for text in texts[:2]]
-    if isinstance(record, Warning):
-        names += record.cwe
-        if class_of(record.id):
-            # Its first search term has the names of its class, and the others are advisories.
-            names, when = [*names, *record.search_terms[:1]], [texts[0], *record.cwe]
-        elif len(record.search_terms) <= _MOST_KEYWORDS:
-            names += record.search_terms
-    return {"title": "\n".join((texts[0], *names)), "when": "\n".join(when), "text": "\n".join((*texts, *names))}
+    texts, headline = list(prose(record)), record.headline
+    keywords, cwe = (record.search_terms, record.cwe) if isinstance(record, Warning) else ((), ())
+    if len(keywords) > _MOST_KEYWORDS or class_of(record.id):
+        # A derived pattern's first search term has the names of its class, and the others are advisories.
+        keywords, when = keywords[:1], [headline, *cwe]
+    elif keywords and record.when:
+        when = list(record.when)
+    else:
+        when = [headline, *(record.when or [texts[1][:_OPENING_CHARS]])]
+    names = [*record.domain_tags, *record.frameworks, *cwe, *keywords]
+    fields = {
+        "title": (headline, *names, *(() if keywords else record.when)),
+        "when": (*when, *record.domain_tags),
+        "text": (*texts, *names, *record.languages),
+    }
+    return {name: "\n".join(parts) for name, parts in fields.items()}
 
 
 def record_documents(record: Record, home: Data, time: float = 0.0, labels: Iterable[str] = ()) -> list[Document]:

@@ -1,0 +1,31 @@
+"""Floors a little under today's figures, on the model-labelled prompts that the ranking was tuned on."""
+
+import pytest
+
+from benchmarks.prompts import figures, read_prompts, ways_to_ask
+from mindpack import Mind
+
+
+@pytest.fixture(scope="module")
+def mind(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("quality")
+    mind = Mind(folder / "mind", home=folder / "home")
+    mind.install_library()
+    return mind
+
+
+@pytest.mark.parametrize("chatter", [False, True])
+@pytest.mark.parametrize(
+    ("way", "silent", "fitting"), [("recall", 0.9, 0.6), ("hook", 0.9, 0.6), ("library query", 0.85, 0.5)]
+)
+def test_tasks_get_a_fitting_warning_and_other_prompts_none(mind, way, silent, fitting, chatter):
+    counts = figures(ways_to_ask(mind)[way], [prompt for prompt in read_prompts() if prompt["chatter"] == chatter])
+    shares = {name: count / total for name, (count, total) in counts.items()}
+    assert shares["found"] >= 0.9 and shares["silent"] >= silent and shares["shown that fit"] >= fitting, counts
+
+
+def test_a_long_prompt_gathers_no_chance_matches(mind):
+    ask = ways_to_ask(mind)["hook"]
+    quiet = [one["text"] for one in read_prompts() if not (one["relevant"] or one["chatter"] or ask(one["text"]))]
+    assert ask("\n".join(quiet[:25])) == []
+    assert "payments" in ask("\n".join([*quiet[:25], "implement gift card redemption"]))[0].domain_tags
