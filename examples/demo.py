@@ -1,21 +1,23 @@
-"""Moves what one agent learned into another, first as a file and then through a registry. Run it with `make demo`.
+"""Moves what one agent learned into another, as a file, through a registry and by git. Run it with `make demo`.
 
-Everything happens in a temporary folder. Each of the three machines in the story has its own MINDPACK_HOME.
+Everything happens in a temporary folder. Each machine in the story has its own MINDPACK_HOME.
 """
 
+import json
 import os
 import shlex
 import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from pathlib import Path
 
 import httpx
 
-MODULES = {"mindpack": "mindpack", "mindpack-registry": "mindpack_registry"}
+PATH = os.pathsep.join((sysconfig.get_path("scripts"), os.environ["PATH"]))
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("MINDPACK_")}
 
 
@@ -28,7 +30,7 @@ class Machine:
     def run(self, command: str, *, expect: int = 0, stdin: str = "", quiet: bool = False) -> str:
         program, *arguments = shlex.split(command)
         done = subprocess.run(
-            [sys.executable, "-m", MODULES[program], *arguments],
+            [shutil.which(program, path=PATH) or program, *arguments],
             cwd=self.folder,
             env=self.environment,
             input=stdin,
@@ -65,7 +67,7 @@ def share_a_file(veteran: Machine, newcomer: Machine) -> None:
     newcomer.run("mindpack recall 'add an index to the orders table' --limit 1")
 
 
-def share_through_a_registry(veteran: Machine, teammate: Machine) -> None:
+def share_through_a_registry(veteran: Machine, teammate: Machine, clone: Machine) -> None:
     heading("Publish it to a private registry, and install it by name.")
     veteran.run("mindpack-registry init", quiet=True)
     root, token = (veteran.run(f"mindpack-registry {what}", quiet=True) for what in ("fingerprint", "token acme"))
@@ -75,13 +77,35 @@ def share_through_a_registry(veteran: Machine, teammate: Machine) -> None:
     with subprocess.Popen(serve, cwd=veteran.folder, env=veteran.environment, stdout=subprocess.DEVNULL) as server:
         try:
             wait_for(f"{url}/healthz")
-            for machine in (veteran, teammate):
-                machine.run(f"mindpack registry add team {url} --root {root}", quiet=machine is teammate)
-                machine.run("mindpack login team", stdin=token, quiet=machine is teammate)
+            for machine in (veteran, teammate, clone):
+                machine.run(f"mindpack registry add team {url} --root {root}", quiet=machine is not veteran)
+                machine.run("mindpack login team", stdin=token, quiet=machine is not veteran)
             veteran.run("mindpack publish ../backend.mindpack --registry team")
-            teammate.run("mindpack install acme/backend")
+            teammate.run("mindpack install acme/backend --target agents-md")
+            share_by_git(teammate, clone)
         finally:
             server.terminate()
+
+
+def share_by_git(teammate: Machine, clone: Machine) -> None:
+    heading("The teammate's agent was corrected, and has drafted a warning. Approve it, and commit.")
+    draft = "--how-to-avoid 'Use pnpm.' --severity 4 --on-command '^npm install' --draft"
+    teammate.run(f"mindpack add warning 'npm breaks our lockfile' {draft}")
+    [waiting] = json.loads(teammate.run("mindpack approve --json", quiet=True))["drafts"]
+    teammate.run(f"mindpack approve {waiting['warning_id']}")
+    teammate.run("mindpack connect --host claude")
+    author = "-c user.name=demo -c user.email=demo@example.com -c commit.gpgsign=false"
+    for command in ("init -q", "add -A", f"{author} commit -qm 'Share a lesson'"):
+        teammate.run(f"git {command}", quiet=True)
+
+    heading("A clone gets the same files, and its agent is stopped before the same mistake.")
+    clone.run("git clone -q ../teammate .")
+    clone.run("mindpack install --frozen")
+    clone.run("mindpack sync --check")
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm install left-pad"}}
+    answer = json.loads(clone.run("mindpack-hook", stdin=json.dumps(event), quiet=True))
+    print("\nclone$ mindpack-hook  # as the host runs it, before `npm install left-pad`")
+    print(answer["hookSpecificOutput"]["permissionDecisionReason"])
 
 
 def wait_for(url: str) -> None:
@@ -96,6 +120,7 @@ def wait_for(url: str) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="mindpack-demo-") as folder:
-        veteran, newcomer, teammate = (Machine(Path(folder), name) for name in ("veteran", "newcomer", "teammate"))
+        names = "veteran", "newcomer", "teammate", "clone"
+        veteran, newcomer, teammate, clone = (Machine(Path(folder), name) for name in names)
         share_a_file(veteran, newcomer)
-        share_through_a_registry(veteran, teammate)
+        share_through_a_registry(veteran, teammate, clone)

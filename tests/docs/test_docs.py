@@ -1,5 +1,6 @@
 """The docs are followed word for word."""
 
+import json
 import os
 import re
 import shlex
@@ -12,6 +13,8 @@ import click
 import pytest
 
 from tests.docs.reference import DOCS, PAGES, all_commands
+from tests.install.conftest import owner  # noqa: F401
+from tests.support import repository
 
 ROOT = DOCS.parent
 MARKDOWN = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -45,6 +48,7 @@ def test_the_demo_runs():
     output = run(sys.executable, ROOT / "examples/demo.py")
     assert "at most {+3+} times" in output
     assert "teammate$ mindpack install acme/backend" in output
+    assert "Use pnpm" in output.partition("clone$ mindpack-hook")[2]
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -111,3 +115,16 @@ def test_the_architecture_page_leads_from_every_command_to_code_that_exists():
     page = (DOCS / "architecture.md").read_text("utf-8")
     assert [path for path in COMMANDS if re.fullmatch(r"mindpack \S+", path) and f"`{path[9:]}`" not in page] == []
     assert [name for name in re.findall(r"`([\w/]+\.py)`", page) if not (ROOT / "mindpack" / name).exists()] == []
+
+
+def test_the_readmes_first_commands_stop_the_mistake_that_it_shows(owner, tmp_path):  # noqa: F811
+    commands, told = blocks(ROOT / "README.md", "text")[:2]
+    source = owner("acme/rules")
+    source.release("1.0", {"style.md": "- Keep money in cents.\n"})
+    project = repository(tmp_path / "project", {"acme.pub": source.key.public.line})
+    script = re.sub(r"git\+https://\S+", f"git+{source.root.as_uri()}", commands.partition("\n")[2])
+    write = {"file_path": "db/1.sql", "content": "CREATE INDEX i ON orders (paid_at);"}
+    event = json.dumps({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": write})
+    output = run("bash", "-ec", f"cd {project}\n{script}echo {shlex.quote(event)} | mindpack-hook")
+    assert [line for line in told.splitlines() if line.strip(".") not in output] == []
+    assert any("in cents" in path.read_text() for path in project.glob(".claude/rules/*"))
