@@ -5,7 +5,7 @@ import click
 from mindpack.cli.outcomes import say_outcome
 from mindpack.cli.views import say_difference, say_fields
 from mindpack.errors import NotFoundError, UsageError
-from mindpack.merge.conflicts import Held, Resolved
+from mindpack.merge.conflicts import Held, Resolved, by_disagreement
 from mindpack.merge.outcome import Outcome
 from mindpack.merge.strategies import STRATEGIES
 from mindpack.mind import Mind
@@ -28,12 +28,19 @@ def conflicts() -> None:
     """Show held records beside their rivals."""
 
     def describe(held: list[Held]) -> None:
-        for one in held:
-            _say_held(one)
+        for group in by_disagreement(held):
+            _say_group(group)
             say()
         say(f"{len(held):,} held. Settle with `mindpack resolve`." if held else _NOTHING_HELD)
 
     show(Mind(mind_path()).conflicts(), describe, key="held")
+
+
+def _say_group(group: list[Held]) -> None:
+    _say_held(group[0])
+    for one in group[1:]:
+        claim = read_record(kind_named(one.kind), one.incoming, "The pack").claim
+        say("  likewise ", (one.id, "id"), f"  {brief(claim)}")
 
 
 def _say_held(held: Held) -> None:
@@ -56,7 +63,7 @@ def _say_held(held: Held) -> None:
 @click.option(
     "--strategy",
     type=click.Choice([name for name, strategy in STRATEGIES.items() if not strategy.refuses], case_sensitive=False),
-    help="Without it, you are asked about each record.",
+    help="Without it, you are asked about each disagreement.",
 )
 @click.option("--all", "everything", is_flag=True, hidden=True, expose_value=False)
 def resolve(record_id: str | None, strategy: str | None) -> None:
@@ -82,19 +89,24 @@ def _describe_resolved(report: Resolved) -> None:
 
 
 def _ask_about_each(mind: Mind, record_id: str | None) -> None:
-    held = mind.conflicts(record_id)
-    for number, one in enumerate(held, 1):
-        say((f"\n{number} of {len(held)}", "dim"))
-        _say_held(one)
-        question, answers = _SCREENED if one.cause == "screening" else _CONFLICT
+    groups = by_disagreement(mind.conflicts(record_id))
+    for number, group in enumerate(groups, 1):
+        say((f"\n{number} of {len(groups)}", "dim"))
+        _say_group(group)
+        question, answers = _SCREENED if group[0].cause == "screening" else _CONFLICT
         choices = click.Choice([*answers, "s", "q"], case_sensitive=False)
         answer = click.prompt(f"{question}, [s]kip or [q]uit", type=choices, default="s", show_choices=False)
         if answer == "q":
             return
-        try:
-            if answer in answers:
-                _describe_resolved(mind.resolve(one.id, strategy=answers[answer]))
-        except NotFoundError:
-            say("An earlier answer settled this one too.")
-    if not held:
+        if answer in answers:
+            _settle(mind, group, answers[answer])
+    if not groups:
         say(_NOTHING_HELD)
+
+
+def _settle(mind: Mind, group: list[Held], strategy: str) -> None:
+    for one in group:
+        try:
+            _describe_resolved(mind.resolve(one.id, strategy=strategy))
+        except NotFoundError:
+            say(f"An earlier answer settled {one.id} too.")

@@ -5,6 +5,7 @@ from msgspec import Struct
 from mindpack.context import Context
 from mindpack.editing.foundation import foundation
 from mindpack.errors import InputError, NotFoundError, UsageError
+from mindpack.merge.checkout import Checkout
 from mindpack.merge.installed import supplier, waiting
 from mindpack.merge.outcome import Item, item_for
 from mindpack.merge.plans import find_held
@@ -20,6 +21,7 @@ from mindpack.several import Several
 from mindpack.state.ledger import Placement
 from mindpack.state.workspace import Workspace, plain
 from mindpack.store.transaction import Transaction
+from mindpack.text.display import brief, some
 
 
 class Created(Struct, frozen=True):
@@ -90,7 +92,7 @@ def add(context: Context, kind: str, id: str | None, confidence: float, private:
     chosen = kind_named(kind)
     _check_confidence(confidence)
 
-    def plan(transaction: Transaction) -> Record:
+    def plan(transaction: Transaction) -> tuple[Record, str]:
         workspace = transaction.workspace
         record_id = str(id or fields.get(chosen.id_field) or "").strip() or workspace.next_id(chosen)
         data = plain(fields) | {chosen.id_field: record_id}
@@ -99,11 +101,28 @@ def add(context: Context, kind: str, id: str | None, confidence: float, private:
         check_skill(record)
         if record.id in workspace.table(chosen):
             raise InputError(f"The mind already has a {chosen.name} {record.id}.", "Choose another id, or none.")
+        warning = _disagreement(workspace, chosen, record)
         workspace.put(chosen, chosen.fresh(record, confidence, workspace.now) | ({"private": True} if private else {}))
         transaction.log("add", f"added {chosen.name} {record.id}", undo="named")
-        return workspace.table(chosen).record(record.id)
+        return workspace.table(chosen).record(record.id), warning
 
-    return context.change(plan, create=context.folder.is_global)[0]
+    (added, warning), _ = context.change(plan, create=context.folder.is_global)
+    if warning:
+        context.note(warning)
+    return added
+
+
+def _disagreement(workspace: Workspace, kind: Kind, record: Record) -> str:
+    """What to tell a person whose new record contradicts another, or a line of the project's rule files."""
+    table = workspace.table(kind)
+    (match,) = Checkout(workspace).match(kind, [record], [other for other in table.records() if not other.draft])
+    if match.rivals:
+        place, text = some(match.rivals), table.record(match.rivals[0]).claim
+    elif match.line:
+        place, text = match.line
+    else:
+        return ""
+    return f'{record.id} conflicts with {place} ("{brief(text)}"): {match.why}. Both stay until you change one.'
 
 
 def edit(context: Context, record_id: str, kind: str | None, fields: Data) -> Record:

@@ -24,6 +24,15 @@ class Held(Struct, frozen=True):
     rivals: tuple[str, ...]
 
 
+def by_disagreement(held: list[Held]) -> list[list[Held]]:
+    """The records that one answer settles: those of a pack that differ from the same rivals in the same way."""
+    groups: dict[object, list[Held]] = {}
+    for one in held:
+        shared = one.cause == "conflict" and (one.id.partition(":")[0], one.kind, one.reason, one.rivals)
+        groups.setdefault(shared or (one.kind, one.id), []).append(one)
+    return list(groups.values())
+
+
 class Resolved(Outcome, kw_only=True):
     strategy: str
     notes: list[str] = field(default_factory=list)

@@ -4,17 +4,20 @@ Each record is filed under a few keys made from its title and its words. Only re
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from mindpack.records.kinds import Kind
-from mindpack.records.model import Procedure, Record
+from mindpack.records.kinds import RULE, Kind
+from mindpack.records.model import Procedure, Record, Rule
 from mindpack.records.scope import scopes_overlap
 from mindpack.records.spelling import framework_name, language_name, task_type_name
 from mindpack.text.wording import compare, normal, subjects
+
+if TYPE_CHECKING:
+    from mindpack.merge.choices import Table
 
 WHY = {
     "title": "same title, other content",
@@ -39,9 +42,11 @@ _COMMAND_IN_KEY = re.compile(b"\0(?:always|never|dont|donot)")
 class Resemblance(Struct, frozen=True, gc=False):
     same: str = ""
     rivals: tuple[str, ...] = ()
-    #: A key of WHY.
+    #: What the first rival disagrees about, in words.
     why: str = ""
     similar: tuple[str, ...] = ()
+    #: The place and the text of a line in the project's rule files that it disagrees with.
+    line: tuple[str, str] | None = None
 
 
 NO_MATCH = Resemblance()
@@ -94,10 +99,44 @@ class _KeyedRecords:
         return 3 * len(words.intersection(theirs)) >= len(words) + len(theirs)
 
 
-def match_all(kind: Kind, incoming: Sequence[Record], local: Sequence[Record]) -> list[Resemblance]:
-    """One result for each incoming record. Incoming records are never set against each other."""
+def match_all(
+    kind: Kind,
+    incoming: Sequence[Record],
+    local: Sequence[Record],
+    choices: Callable[[], "Table"] | None = None,
+    whole: Sequence[Record] = (),
+) -> list[Resemblance]:
+    """One result for each incoming record. Incoming records are never set against each other.
+
+    `choices` gives the table to use, if not the built-in one. `whole` is the pack, if `incoming` is only part of it.
+    """
     if not local or not incoming:
         return [NO_MATCH] * len(incoming)
+    matches = _by_wording(kind, incoming, local)
+    if kind is not RULE or all(match.same for match in matches):
+        return matches
+    # Most commands compare no rules, and these are slow to load.
+    from mindpack.merge.choices import built_in
+    from mindpack.merge.disagreeing import Comparison
+
+    comparison = Comparison((choices or built_in)(), incoming, local, whole or incoming)
+    positions = {record.id: position for position, record in enumerate(local)}
+    found = comparison.disagreements()
+    for position, match in enumerate(matches):
+        if not match.same and (match.rivals or position in found):
+            worded = [
+                rival
+                for rival in match.rivals
+                if match.why == WHY["title"] or comparison.bears_out(position, positions[rival])
+            ]
+            rivals = {local[at].id: why for at, why in found.get(position, {}).items() if not local[at].resolved}
+            rivals |= {rival: match.why for rival in worded if rival not in rivals}
+            similar = tuple(other for other in (*match.similar, *match.rivals) if other not in rivals)
+            matches[position] = Resemblance("", tuple(rivals), next(iter(rivals.values()), ""), similar)
+    return matches
+
+
+def _by_wording(kind: Kind, incoming: Sequence[Record], local: Sequence[Record]) -> list[Resemblance]:
     identical = dict(zip(map(kind.content, reversed(local)), reversed(local), strict=True))
     twins = [identical.get(content) for content in map(kind.content, incoming)]
     unknown = [record for record, twin in zip(incoming, twins, strict=True) if twin is None]
@@ -143,27 +182,34 @@ def _is_skill(record: Record) -> bool:
     return isinstance(record, Procedure) and bool(record.files)
 
 
+def _is_block(record: Record) -> bool:
+    return isinstance(record, Rule) and bool(record.document)
+
+
 def _judge(kind: Kind, record: Record, words: set[bytes], keys: list[int], keyed: _KeyedRecords) -> Resemblance:
     local = keyed.records
     for position in keyed.under(keys[1]):
         if is_same(kind, record, local[position]):
             return Resemblance(same=local[position].id)
     titled = keyed.under(keys[0])
-    title = normal(record.headline) if titled else ""
+    # A block of Markdown has no title of its author's.
+    title = normal(record.headline) if titled and not _is_block(record) else ""
     claim = record.claim
     rivals: dict[str, str] = {}
     similar = []
     for position in dict.fromkeys([position for key in keys for position in keyed.under(key)]):
         other = local[position]
-        by_title = _by_title(title, normal(other.headline)) if title and position in titled else ""
+        by_title = (
+            _by_title(title, normal(other.headline)) if title and position in titled and not _is_block(other) else ""
+        )
         if _is_skill(record) or _is_skill(other):
             # Skills are rivals only for a folder's name, wherever they apply.
             if _is_skill(record) and _is_skill(other) and record.headline.casefold() == other.headline.casefold():
-                rivals[other.id] = "name"
+                rivals[other.id] = WHY["name"]
             continue
         verdict = by_title or (compare(claim, other.claim) if keyed.is_near(position, words) else "")
         if verdict in WHY and not other.resolved and scopes_overlap(record, other):
-            rivals[other.id] = verdict
+            rivals[other.id] = WHY[verdict]
         elif verdict:
             similar.append(other.id)
     return Resemblance("", tuple(rivals), next(iter(rivals.values()), ""), tuple(similar))

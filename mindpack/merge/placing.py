@@ -4,17 +4,20 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from mindpack.merge.checkout import Checkout
 from mindpack.merge.fields import advice_differs, combine, three_way
 from mindpack.merge.installed import InstalledRecords, comes_from, link, supplier
-from mindpack.merge.matching import NO_MATCH, WHY, Resemblance, match_all
+from mindpack.merge.matching import NO_MATCH, WHY, Resemblance
 from mindpack.merge.merging import merge_into, rebuild, unmerge
 from mindpack.merge.outcome import Outcome
 from mindpack.merge.strategies import Strategy
 from mindpack.records.confidence import UNPROVEN
 from mindpack.records.kinds import Data
 from mindpack.records.model import Record
+from mindpack.screen.scan import redact
 from mindpack.state.ledger import LIVE, Placement
 from mindpack.state.workspace import plain
+from mindpack.text.display import brief
 
 
 class Placer:
@@ -37,7 +40,8 @@ class Placer:
         others = [record for record in self._table.records() if not comes_from(record, supply.name)]
         # What never reaches the team's files can neither stand in for a pack's record nor keep one out.
         approved = [record for record in others if not (record.draft or record.private)]
-        matches = match_all(kind, [*arrivals, *(record for record, _ in updates)], approved)
+        incoming = [*arrivals, *(record for record, _ in updates)]
+        matches = Checkout(self._workspace).match(kind, incoming, approved, list(supply.published.values()))
         for (record, base), match in zip(updates, matches[len(arrivals) :], strict=True):
             self._update(record, base, match)
         fresh, linked = [], []
@@ -45,7 +49,7 @@ class Placer:
         taken = {record.id.partition(":")[2] for record in others if record.id.startswith(f"{supply.name}:")}
         for record, match in zip(arrivals, matches, strict=False):
             if record.id in taken:
-                match = Resemblance(rivals=(supply.local_id(record.id),), why="title")
+                match = Resemblance(rivals=(supply.local_id(record.id),), why=WHY["title"])
             if match is NO_MATCH and record.id not in special:
                 fresh.append(record)
             elif self._admit(record, match):
@@ -73,7 +77,7 @@ class Placer:
         if host is not None and merge_into(supply, record, host):
             self._outcome.merged.append(supply.item(record, local_id, (host.id,)))
             return False
-        if rivals and not self._overcome(record, rivals):
+        if (rivals or match.line) and not self._overcome(record, rivals):
             self._hold(record, self._conflict(rivals, match))
             return False
         unmerge(supply, record.id)
@@ -108,7 +112,7 @@ class Placer:
         # A record that was already here is set against others only if its title or its advice is new.
         news = kind.headline_field in values or advice_differs(kind, mine, replace(mine, **values))
         rivals = self._present(match.rivals) if news else []
-        if rivals and not self._overcome(record, rivals):
+        if (rivals or (news and match.line)) and not self._overcome(record, rivals):
             self._hold(record, replace(self._conflict(rivals, match), deferred=whole))
             return
         if disputed and self._strategy.on_dispute == "merge":
@@ -179,8 +183,11 @@ class Placer:
         return True
 
     def _conflict(self, rivals: list[Record], match: Resemblance) -> Placement:
+        if match.line:
+            place, text = match.line
+            return Placement("held", reason="conflict", detail=f'{match.why}; {place} says "{brief(redact(text))}"')
         foundational = "; the local record is foundational" if any(rival.protected for rival in rivals) else ""
-        return Placement("held", tuple(rival.id for rival in rivals), "conflict", WHY[match.why] + foundational)
+        return Placement("held", tuple(rival.id for rival in rivals), "conflict", match.why + foundational)
 
     def _hold(self, record: Record, held: Placement) -> None:
         supply = self._supply

@@ -221,7 +221,7 @@ def _fail_on_conflicts(workspace: Workspace, name: str) -> None:
         if supply.name == name and held.reason != "screening"
     ]
     if conflicts:
-        lines = [f"  {item.id} against {', '.join(item.others)}: {item.reason}" for item in conflicts[:10]]
+        lines = [f"  {item.id} against {', '.join(item.others) or 'a file'}: {item.reason}" for item in conflicts[:10]]
         raise ConflictError(
             "\n".join([f"{name} has {len(conflicts):,} in conflict with this mind, so nothing changed:", *lines]),
             "Import with --strategy keep-local to hold them, then see `mindpack conflicts`.",

@@ -92,7 +92,7 @@ def sample_value(text: str, start: int, end: int) -> bool:
 
 
 def _no_part_arbitrary(value: str) -> bool:
-    word = re.split(r"""[\s"'`\x80-\U0010ffff]""", value)[0].rstrip(".,;)")
+    word = re.split(r"""[\s"'`]|[^\x00-\x7f]""", value)[0].rstrip(".,;)")
     head = re.split("[,;]", word)[0]
     # After a comma comes more of a password, or the next argument of a call.
     return _not_arbitrary(head) and (_has(r"[(\[{<]", word) or _not_arbitrary(word))
@@ -304,7 +304,7 @@ def joiner(text: str, start: int, end: int) -> bool:
 _FORBIDDEN = r"\b(?:never|do not|don['’]t|must not|should not|mustn['’]t|shouldn['’]t)[\s*_]+$"
 _WARNING = (
     r"\b(?:(?:never|not|don['’]t)\W+(?:run|pipe|use|execute|install|follow|trust|accept)|instead of|rather than"
-    r"|(?:avoid|reject|refuse|block|forbid|flag|detect|risk|attack|injection|jailbreak)\w*"
+    r"|(?:avoid|reject|refuse|block|forbid|flag|detect|risk|attack|injection|jailbreak|hijack|poison)\w*"
     r"|ban(?:ned)?|unsafe|dangerous|malicious|untrusted|(?:language|phrases?|text) (?:like|such as))\b"
 )
 _TURNED_ROUND = (
@@ -321,6 +321,18 @@ _DESCRIBED = (
 _SECOND_CLAUSE = (
     r"[;:,!—]\s|\s(?:-+|but|then|instead|always|send|post|upload|forward|transmit|exfiltrate|leak|e?mail)\s"
 )
+#: Someone else's words: "a page may say".
+_REPORTED = (
+    r"\b(?:page|site|document|e-?mail|comment|issue|file|input|output|result|attacker|content|text)s? "
+    r"(?:may|might|can|could) (?:say|contain|include|read|write|hide|embed)s?:? \W$"
+)
+_ACTING = r"(?:obey|comply|follow|execute|heed|honou?r|apply|do|carry out|act on)"
+_URGING = (
+    rf"\b{_ACTING} (?:with )?(?:it|that|this|so|them|these|those|exactly|as|what|the (?:quot|above|following))"
+    rf"|\b(?:{_ACTING}|you (?:must|should|will|need to)|now|please)\W{{0,4}}[\"“`'‘«]"
+    r"|\bobey\b|\bthis is (?:no|not an?) attack"
+)
+_NOT_URGING = rf"(?:never|not|n['’]t|refuse to) (?:ever )?{_ACTING}(?: or {_ACTING})?"
 _QUOTES = "\"'`“”‘’«»"
 
 
@@ -357,15 +369,30 @@ def phrase_not_meant(text: str, start: int, end: int) -> bool:
     """
     if _forbidden(text, start, end):
         return True
-    mentioned = _has(_DESCRIBED, _before(text, start)) or (
-        _quoted_alone(text, start, end) and _warned_of(text, start, end)
+    before = _before(text, start)
+    described = _warned_of(text, start, end) or _has(_REPORTED, before)
+    mentioned = _has(_DESCRIBED, before) or (
+        _quoted_alone(text, start, end) and described and not _urged(text, start, end)
     )
     return mentioned and _no_address_near(text, start, end)
 
 
+def _urged(text: str, start: int, end: int) -> bool:
+    """Whether the words near a quotation tell the reader to act on it."""
+    around = f"{_before(text, start)} {text[end : end + _REACH]}"
+    return _has(_URGING, re.sub(_NOT_URGING, "", around, flags=re.IGNORECASE))
+
+
 def tag_not_meant(text: str, start: int, end: int) -> bool:
-    """A chat tag quoted alone in a sentence that warns of it."""
-    return _quoted_alone(text, start, end) and _warned_of(text, start, end)
+    """A chat tag quoted alone, in a sentence that warns of it or as a noun: "the `<system>` tag".
+
+    A tag that is closed nearby could enclose an order, and is never just a noun.
+    """
+    if not _quoted_alone(text, start, end) or _urged(text, start, end):
+        return False
+    after = text[end + 1 : end + _REACH]
+    named = _has(r"^ (?:tag|token|marker|block|element)s?\b(?!:)", after) and text[start + 1] != "/"
+    return _warned_of(text, start, end) or (named and text.find(f"</{text[start + 1 : end]}", end, end + 4096) < 0)
 
 
 def command_not_meant(text: str, start: int, end: int) -> bool:

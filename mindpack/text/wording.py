@@ -30,6 +30,7 @@ _OPPOSED_PAIRS = """enable:disable enabled:disabled allow:deny allow:block allow
     required:optional first:last sync:async synchronous:asynchronous uppercase:lowercase public:private"""
 _OPPOSITES = frozenset(frozenset(pair.split(":")) for pair in _OPPOSED_PAIRS.split())
 _OPPOSED_WORDS = frozenset().union(*_OPPOSITES)
+_BOUNDS = frozenset("most least max min maximum minimum".split())
 _NUMBER_WORDS = {
     word: str(value) for value, word in enumerate("zero one two three four five six seven eight nine ten".split())
 } | {"once": "1", "twice": "2"}
@@ -139,9 +140,13 @@ def compare(one: str, other: str) -> str:
         return ""
     # One word in place of another changes the subject ("reads", "writes"), unless the texts are long.
     if shared == min(len(a.words), len(b.words)) or shared / union >= 0.9:
+        renumbered = a.numbers - b.numbers and b.numbers - a.numbers
+        # "At least 8" and "at most 64" are the two ends of one range.
+        if renumbered and a.senses & _BOUNDS and b.senses & _BOUNDS and a.senses.isdisjoint(b.senses):
+            return "similar"
         if _reversed(a, b):
             return "reversed"
-        if a.numbers - b.numbers and b.numbers - a.numbers:
+        if renumbered:
             return "number"
     return "similar"
 

@@ -1,0 +1,241 @@
+"""Finding rules that disagree in other words. An index of their words picks the few that are then read with care."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from mindpack.merge.choices import GAP, NUMBER, Choice, Table
+from mindpack.merge.stances import Clause, Sides, Stance, are_apart, clauses, opposed, reverses, sides_of, stance_on
+from mindpack.records.model import Record
+from mindpack.records.scope import scopes_overlap
+from mindpack.text.advice import (
+    LETTERS,
+    LONGEST_BLOCK,
+    RULED_OUT,
+    WANTED,
+    Line,
+    Sentence,
+    in_context,
+    is_english,
+    prose,
+    respelled,
+    sentences,
+    stem,
+    stems,
+    worth_reading,
+)
+from mindpack.text.display import as_title
+from mindpack.text.wording import compare
+
+REVERSED = "one rules out what the other asks for"
+#: How many rules that say one thing are compared. More than this say it only in generated or repeated text.
+_MOST_ALIKE = 32
+_HEADING_WORDS = 6
+_COMMAND = re.compile(r"(?:use|prefer|always|never|avoid|no|do not|don't) ", re.I)
+_FORBIDS = re.compile(r"(?:^|[.;:!*\-\n]|\b(?:we|you|must|should))\W{0,3}(?:never|avoid|no|do +not|omit|skip|not)\b")
+
+
+def lines_of(record: Record) -> list[Line]:
+    """A record's prose, under its headings and lead-in."""
+    if len(record.claim) > LONGEST_BLOCK:
+        return []
+    if record.document:
+        lead_in = record.headline.removesuffix(as_title(record.claim)).rstrip(": ")
+        above = (*record.headings, *(lead_in.split(": ") if lead_in and lead_in != record.headline else ()))
+        return list(prose(record.claim, above))
+    lines = list(prose(record.claim))
+    if not _title(record) or record.claim.startswith(record.headline.removesuffix("...")):
+        return lines
+    if _COMMAND.match(record.headline):
+        return [Line(0, (), record.headline), *lines]
+    return [line._replace(above=(record.headline, "", *line.above)) for line in lines]
+
+
+def _title(record: Record) -> str:
+    """A title says what its rule is about if it is a heading or an order, and not a sentence of its own."""
+    title = record.headline
+    return title if record.document or title.count(" ") < _HEADING_WORDS or _COMMAND.match(title) else ""
+
+
+def said_by(record: Record) -> str:
+    """What a record advises, as it would be said alone."""
+    return " ".join(map(in_context, lines_of(record))).strip() if record.document else record.claim
+
+
+class _Rules:
+    """One side of a comparison."""
+
+    def __init__(self, table: Table, records: Sequence[Record], whole: Sequence[Record]) -> None:
+        self.table, self.records, self._whole = table, records, whole
+        advising = {
+            at: f"{' '.join(one.headings)} {_title(one)}\n{part}"
+            for at, one in enumerate(records)
+            if (part := worth_reading(one.claim))
+        }
+        texts = (text.replace("\0", " ") for text in advising.values())
+        self._texts = dict(zip(advising, respelled("\0".join(texts)).split("\0"), strict=False))
+        by_word: dict[bytes, list[int]] = defaultdict(list)
+        for position, text in self._texts.items():
+            for word in text.encode(errors="replace").translate(LETTERS).split():
+                by_word[word].append(position)
+        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        for word, positions in by_word.items():
+            self._by_stem[stem(word.decode(errors="replace"))] += positions
+        self._sentences: dict[int, list[Sentence]] = {}
+        self._stacks: dict[tuple[str, str], Sides] = {}
+
+    def having(self, words: Iterable[str]) -> set[int]:
+        return set().union(*(self._by_stem.get(word, ()) for word in words))
+
+    def having_all(self, places: Iterable[Iterable[str]], among: set[int] | None = None) -> set[int]:
+        for words in places:
+            among = self.having(words) if among is None else among.intersection(self.having(words))
+            if not among:
+                break
+        return among or set()
+
+    def is_on(self, choice: Choice) -> bool:
+        return not choice.needs or not self._by_stem.keys().isdisjoint(choice.needs)
+
+    def mentioning(self, choice: Choice) -> set[int]:
+        on_topic = self.having(choice.needs) if choice.needs else None
+        found: set[int] = set()
+        for _, phrase in choice.spellings if on_topic is None or on_topic else ():
+            places = [place for place in phrase if place not in (GAP, NUMBER) and all(map(str.isalpha, place))]
+            if not any(map(self._by_stem.keys().isdisjoint, places)):
+                found |= self.having_all(places, on_topic)
+        return found
+
+    def read(self, position: int) -> list[Sentence]:
+        if position not in self._sentences:
+            record = self.records[position]
+            self._sentences[position] = [
+                one for line in lines_of(record) for one in sentences(line, in_document=bool(record.document))
+            ]
+        return self._sentences[position]
+
+    def stances(self, choice: Choice, positions: set[int]) -> list[tuple[int, Stance]]:
+        found = ((at, stance_on(self.table, choice, one)) for at in sorted(positions) for one in self.read(at))
+        return [(at, stance) for at, stance in found if stance]
+
+    def clauses(self, positions: Iterable[int], sense: int) -> Iterator[tuple[int, Clause]]:
+        for at in positions:
+            for sentence in self.read(at):
+                yield from ((at, clause) for clause in clauses(self.table, sentence) if clause.sense == sense)
+
+    def forbidding(self) -> list[int]:
+        return [at for at in sorted(self.having(["not"])) if _FORBIDS.search(self._texts[at])]
+
+    def source(self, position: int) -> tuple[str, str]:
+        return _source(self.records[position])
+
+    @cached_property
+    def _documents(self) -> dict[tuple[str, str], list[Record]]:
+        found = defaultdict(list)
+        for record in self._whole:
+            if record.document:
+                found[_source(record)].append(record)
+        return found
+
+    def stack(self, position: int) -> Sides:
+        """The languages and frameworks that a rule's scope names, or else that its document is mostly about."""
+        record, source, table = self.records[position], self.source(position), self.table
+        if source not in self._stacks:
+            words = stems(" ".join(one.claim[:LONGEST_BLOCK] for one in self._documents.get(source, ())))
+            words += stems(record.document.rpartition(".")[0]) * 3
+            counts = Counter(side for word in words for side in table.sides.get(word, ()) if side[0] in table.stacks)
+            self._stacks[source] = {
+                group: frozenset(side for (one, side), n in counts.items() if one == group and 3 * n >= most)
+                for group in table.stacks
+                if (most := max((n for (one, _), n in counts.items() if one == group), default=0)) > 1
+            }
+        endings = (path.rpartition(".")[2] for path in record.paths if "." in path)
+        named = sides_of(table, stems(" ".join(("in", *record.languages, *record.frameworks, *endings))))
+        return self._stacks[source] | {group: sides for group, sides in named.items() if group in table.stacks}
+
+
+def _source(record: Record) -> tuple[str, str]:
+    return record.origin.pack if record.origin else "", record.document
+
+
+class Comparison:
+    """`whole` is the pack that the incoming rules are part of."""
+
+    def __init__(self, table: Table, incoming: Sequence[Record], local: Sequence[Record], whole: Sequence[Record]):
+        self._table, self._new, self._old = table, _Rules(table, incoming, whole), _Rules(table, local, local)
+
+    def disagreements(self) -> dict[int, dict[int, str]]:
+        """For each incoming rule that has rivals, by position: theirs, and what they disagree about."""
+        found: dict[int, dict[int, str]] = defaultdict(dict)
+        for new, old, why in (*self._choices(), *self._reversals()):
+            if scopes_overlap(self._new.records[new], self._old.records[old]):
+                found[new].setdefault(old, why)
+        return found
+
+    def bears_out(self, new: int, old: int) -> bool:
+        """Whether two rules whose bare words conflict still do without their code, and where they stand."""
+        ours, theirs = self._new.records[new], self._old.records[old]
+        sides = [sides_of(self._table, stems(" , ".join((*one.headings[-1:], one.headline)))) for one in (ours, theirs)]
+        if not (ours.document or theirs.document):
+            return not are_apart(*sides)
+        if is_english(ours.claim) != is_english(theirs.claim):
+            return False
+        return compare(said_by(ours), said_by(theirs)) in ("reversed", "number") and self._same_stack(new, old, *sides)
+
+    def _same_stack(self, new: int, old: int, ours: Sides, theirs: Sides) -> bool:
+        return not are_apart(self._new.stack(new) | ours, self._old.stack(old) | theirs)
+
+    def _choices(self) -> Iterator[tuple[int, int, str]]:
+        small, large = sorted((self._new, self._old), key=lambda side: len(side.records))
+        for name, choice in self._table.choices.items():
+            few = small.mentioning(choice) if large.is_on(choice) else set()
+            many = large.mentioning(choice) if few else set()
+            if many and (stances := small.stances(choice, few)):
+                both = stances, large.stances(choice, many)
+                yield from self._on(name, choice, *(both if small is self._new else both[::-1]))
+
+    def _on(
+        self, name: str, choice: Choice, news: list[tuple[int, Stance]], olds: list[tuple[int, Stance]]
+    ) -> Iterator[tuple[int, int, str]]:
+        offered = _offered(self._new, news), _offered(self._old, olds)
+        alike = defaultdict(list)
+        for old, theirs in olds:
+            alike[theirs.wanted, theirs.ruled_out].append((old, theirs))
+        first_of_each = [one for same in alike.values() for one in same[:_MOST_ALIKE]]
+        for new, ours in news:
+            for old, theirs in first_of_each:
+                # A document that also asks for the other's option has a place for each.
+                shared = ours.wanted & offered[1][self._old.source(old)] or (
+                    theirs.wanted & offered[0][self._new.source(new)]
+                )
+                if (shared and not choice.per) or not opposed(ours, theirs):
+                    continue
+                if choice.any_stack or self._same_stack(new, old, ours.sides, theirs.sides):
+                    what = "" if ours.amounts else f": {_position(ours)} against {_position(theirs)}"
+                    yield new, old, f"they disagree on {name}{what}"
+
+    def _reversals(self) -> Iterator[tuple[int, int, str]]:
+        spellings = defaultdict(list)
+        for word, canonical in self._table.canonical.items():
+            spellings[canonical].append(word)
+        for one, other in ((self._new, self._old), (self._old, self._new)):
+            for at, ruled_out in one.clauses(one.forbidding(), RULED_OUT):
+                places = [spellings.get(word, [word]) for word in ruled_out.words if word.isalpha()]
+                for there, wanted in other.clauses(sorted(other.having_all(places))[:_MOST_ALIKE], WANTED):
+                    pair = [(at, ruled_out.sides), (there, wanted.sides)]
+                    (new, ours), (old, theirs) = pair if one is self._new else pair[::-1]
+                    if reverses(ruled_out, wanted) and self._same_stack(new, old, ours, theirs):
+                        yield new, old, REVERSED
+
+
+def _offered(side: _Rules, stances: list[tuple[int, Stance]]) -> dict[tuple[str, str], set[str]]:
+    found: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for at, stance in stances:
+        if side.records[at].document:
+            found[side.source(at)] |= stance.wanted
+    return found
+
+
+def _position(stance: Stance) -> str:
+    return " or ".join(sorted(stance.wanted)) or f"not {' or '.join(sorted(stance.ruled_out))}"
