@@ -31,6 +31,7 @@ class Choice(Struct, dict=True, forbid_unknown_fields=True):
     topic: str = ""
     unless: str = ""
     per: str = ""
+    alike: bool = False
     any_stack: bool = False
 
     @cached_property

@@ -6,13 +6,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from mindpack.merge.choices import GAP, NUMBER, Choice, Table
-from mindpack.merge.stances import Clause, Sides, Stance, are_apart, clauses, opposed, reverses, sides_of, stance_on
+from mindpack.merge.stances import (
+    Clause,
+    Sides,
+    Stance,
+    are_apart,
+    clauses,
+    is_exception,
+    opposed,
+    reverses,
+    sides_of,
+    stance_on,
+)
 from mindpack.records.model import Record
 from mindpack.records.scope import scopes_overlap
 from mindpack.text.advice import (
     LETTERS,
     LONGEST_BLOCK,
     RULED_OUT,
+    VERDICTS,
     WANTED,
     Line,
     Sentence,
@@ -33,7 +45,10 @@ REVERSED = "one rules out what the other asks for"
 _MOST_ALIKE = 32
 _HEADING_WORDS = 6
 _COMMAND = re.compile(r"(?:use|prefer|always|never|avoid|no|do not|don't) ", re.I)
-_FORBIDS = re.compile(r"(?:^|[.;:!*\-\n]|\b(?:we|you|must|should))\W{0,3}(?:never|avoid|no|do +not|omit|skip|not)\b")
+_FORBIDS = re.compile(
+    r"(?:[.;:!*\-\n]|we|you|must|should)\W{0,3}(?:avoid|no|do +not|omit|skip|not)\b"
+    r"|never|not allowed|banned|forbidden|prohibited|discouraged"
+)
 
 
 def lines_of(record: Record) -> list[Line]:
@@ -125,7 +140,7 @@ class _Rules:
                 yield from ((at, clause) for clause in clauses(self.table, sentence) if clause.sense == sense)
 
     def forbidding(self) -> list[int]:
-        return [at for at in sorted(self.having(["not"])) if _FORBIDS.search(self._texts[at])]
+        return [at for at in sorted(self.having(["not", *VERDICTS])) if _FORBIDS.search(self._texts[at])]
 
     def source(self, position: int) -> tuple[str, str]:
         return _source(self.records[position])
@@ -177,6 +192,8 @@ class Comparison:
         """Whether two rules whose bare words conflict still do without their code, and where they stand."""
         ours, theirs = self._new.records[new], self._old.records[old]
         sides = [sides_of(self._table, stems(" , ".join((*one.headings[-1:], one.headline)))) for one in (ours, theirs)]
+        if is_exception(self._table, said_by(ours), said_by(theirs)):
+            return False
         if not (ours.document or theirs.document):
             return not are_apart(*sides)
         if is_english(ours.claim) != is_english(theirs.claim):
@@ -209,7 +226,7 @@ class Comparison:
                 shared = ours.wanted & offered[1][self._old.source(old)] or (
                     theirs.wanted & offered[0][self._new.source(new)]
                 )
-                if (shared and not choice.per) or not opposed(ours, theirs):
+                if (shared and not choice.per) or not opposed(choice, ours, theirs):
                     continue
                 if choice.any_stack or self._same_stack(new, old, ours.sides, theirs.sides):
                     what = "" if ours.amounts else f": {_position(ours)} against {_position(theirs)}"

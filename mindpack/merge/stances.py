@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from mindpack.merge.choices import Choice, Table, spans
-from mindpack.text.advice import LIGHT, MENTIONED, RULED_OUT, WANTED, Sentence, stem
+from mindpack.text.advice import LIGHT, MENTIONED, RULED_OUT, VERDICTS, WANTED, Sentence, stem, stems
 
 #: For each group of a table, the sides that a text names.
 Sides = dict[str, frozenset[int]]
@@ -44,6 +44,17 @@ _UNITS = {
 }
 
 
+_ORDERS = _set(
+    """name format lint store save run manage build style validate install test wrap indent mock return throw commit
+    merge deploy handle fetch organize query expire retain give send log hash provision track separate delete"""
+)
+_EMPTY = (
+    LIGHT | _LINKING | _LEAST | _MOST | VERDICTS | set(_UNITS) | _set("not may can after before per once get set last")
+)
+#: With this many words in common, one more does not change the subject.
+_LONG = 5
+
+
 class Stance(NamedTuple):
     wanted: frozenset[str]
     ruled_out: frozenset[str]
@@ -53,6 +64,8 @@ class Stance(NamedTuple):
     #: The words that narrow it, as in "for the mobile app".
     limits: frozenset[str]
     sides: Sides
+    #: What else it speaks of, each word with those that qualify it: "audit" for "logs".
+    subject: dict[str, set[str]]
 
 
 def sides_of(table: Table, words: Iterable[str]) -> Sides:
@@ -103,7 +116,8 @@ def stance_on(table: Table, choice: Choice, sentence: Sentence) -> Stance | None
     bound = "open" if present & _OR_LATER else "least" if present & _LEAST else "most" if present & _MOST else ""
     limits = _limits(table, said, choice) if not choice.per else frozenset()
     sides |= {choice.per: things} if things else {}
-    return Stance(frozenset(wanted), frozenset(ruled_out), frozenset(amounts), bound, limits, sides)
+    subject = _subject(table, choice, said)
+    return Stance(frozenset(wanted), frozenset(ruled_out), frozenset(amounts), bound, limits, sides, subject)
 
 
 def _amount(words: list[str], at: int) -> tuple[float, ...]:
@@ -132,10 +146,32 @@ def _things(table: Table, group: str, words: list[str]) -> frozenset[int]:
     return frozenset().union(*(sides for sides, after in zip(named, [*named[1:], set()], strict=False) if not after))
 
 
+def _telling(table: Table, word: str) -> bool:
+    return word.isalpha() and not (word in _EMPTY or word in table.idle)
+
+
+def _subject(table: Table, choice: Choice, words: list[str]) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for before, word in zip([",", *words], words, strict=False):
+        qualified = _telling(table, before) and before not in choice.own_words and before not in _ORDERS
+        if _telling(table, word) or (qualified and word in table.idle):
+            qualifiers = found.setdefault(table.canonical.get(word, word), set())
+            if qualified:
+                qualifiers.add(table.canonical.get(before, before))
+    return found
+
+
+def is_exception(table: Table, one: str, other: str) -> bool:
+    """Whether one short text rules out only a part of what the other asks for: "never cache private pages"."""
+    asking, denying = sorted((set(stems(one)), set(stems(other))), key=lambda words: "not" in words)
+    narrowing = any(_telling(table, word) or word.isdigit() for word in denying - asking)
+    return "not" in denying - asking and narrowing and sum(_telling(table, word) for word in asking) < _LONG
+
+
 def _limits(table: Table, words: list[str], choice: Choice) -> frozenset[str]:
     """A sentence's subject narrows it too, as in "batch files use CRLF", unless that is the choice's own subject."""
     subject = list(takewhile(lambda word: word not in _VERBS, words[:6]))
-    is_other = len(subject) < len(words[:6]) and (_PAUSES | _LINKING | choice.own_words).isdisjoint(subject)
+    is_other = len(subject) < len(words[:6]) and (_PAUSES | _LINKING | choice.needs | _ORDERS).isdisjoint(subject)
     found = set(subject) - {"not"} if is_other else set()
     for at, word in enumerate(words):
         if word in _LIMITING:
@@ -145,8 +181,13 @@ def _limits(table: Table, words: list[str], choice: Choice) -> frozenset[str]:
     return frozenset(table.canonical.get(word, word) for word in kept if not word[0].isdigit())
 
 
-def opposed(one: Stance, other: Stance) -> bool:
-    if are_apart(one.sides, other.sides) or (one.limits and other.limits and one.limits.isdisjoint(other.limits)):
+def opposed(choice: Choice, one: Stance, other: Stance) -> bool:
+    shared = one.subject.keys() & other.subject.keys()
+    narrowed = [(one.limits, other.limits), *((one.subject[word], other.subject[word]) for word in shared)]
+    if are_apart(one.sides, other.sides) or any(a and b and a.isdisjoint(b) for a, b in narrowed):
+        return False
+    fewest = min(len(one.subject), len(other.subject))
+    if choice.alike and (len(shared) < 2 or 3 * len(shared) < 2 * fewest):
         return False
     if one.amounts and other.amounts and _amounts_differ(one, other):
         return True
@@ -181,7 +222,7 @@ class Clause(NamedTuple):
 
 
 def clauses(table: Table, sentence: Sentence) -> Iterator[Clause]:
-    """Only those that command: "Avoid enums" and "Use enums", but not "enums are not fast"."""
+    """What it rules out, and what it starts by asking for."""
     words, senses = sentence.words, sentence.senses
     edges = [at for at, word in enumerate(words) if word in _PAUSES or (at and senses[at] != senses[at - 1])]
     sides = sides_of(table, sentence.setting) | sides_of(table, words)
@@ -192,13 +233,13 @@ def clauses(table: Table, sentence: Sentence) -> Iterator[Clause]:
         if not run or senses[start] == MENTIONED or run[-1] == "not":
             continue
         if senses[start] == RULED_OUT:
-            # A condition after it, or a subject before it, would make it narrower than its own words.
-            has_condition = end < len(words) and words[end] not in _PAUSES
-            if has_condition or not LIGHT.issuperset(set(before) - {"not"}):
+            # A condition after it would make it narrower than its own words. A subject before it is one of them.
+            if (end < len(words) and words[end] not in _PAUSES) or (before and before[0] != "not" and len(before) > 1):
                 continue
+            run = [*reversed(before), *run]
         elif (start and words[start] != ";") or words[end : end + 1] == [":"]:
             continue
-        kept = [word for word in run if word not in LIGHT and word not in ("all", "every", "each", stem("any"))]
+        kept = [word for word in run if word in _LINKING or word.isdigit() or _telling(table, word)]
         head = next((at for at, word in enumerate(kept) if word in _LINKING), len(kept))
         content = tuple(table.canonical.get(word, word) for word in kept if word not in _LINKING)
         if content and (len(content) > 1 or run[0] in LIGHT or senses[start] == RULED_OUT):

@@ -25,6 +25,7 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+")
 _UNREAD = re.compile(r"<!--.{0,500}?-->|\]\([^()]{0,300}\)|https?://\S+|\*\*|__(?=\W|$)")
 _SENTENCE_END = re.compile(r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<!vs\. )")
 _GO = re.compile(r"(?<=[a-z,] )Go\b|\bGo(?= (?:\d|code|files?|packages?|tests?|services?|modules?)\b|:|$)")
+_A_PERIOD = re.compile(r" an? (?:full |whole )?(?=(?:minute|hour|day|week|month|year)\b)")
 _SPELLINGS = {
     "’": "'",
     "can't": "not",
@@ -41,7 +42,7 @@ _SPELLINGS = {
     "🚫": " never ",
 }
 _TOKEN = re.compile(r"\d+(?:,\d{3})+|\d+(?:\.\d+)*|[^\W\d_]+|[,;:](?!\w)|[()—–]| -+ |(?<=\d)\+")
-_ENDING = re.compile(r"(?<=...)(?:(?<=[^aeiou])i(?:es|ed)|(?<![su])s|ing|(?<!e)ed|y)$|(?<=^us)(?:ed|ing)$")
+_ENDING = re.compile(r"(?<=...)(?:(?<=[^aeiou])(?:ies|ied|y|ying)|(?<![su])s|ings?|(?<!e)ed)$|(?<=^us)(?:ed|ing)$")
 _SILENT = re.compile(r"(?<=..)e$|(?<=([b-df-hj-np-rt-z]))\1$")
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _SAME = (
@@ -68,7 +69,7 @@ def respelled(text: str) -> str:
 
 def stems(text: str) -> list[str]:
     """Words, numbers and pauses in order. Every negation is "not"."""
-    tokens = _TOKEN.findall(respelled(_GO.sub("golang", text) if "Go" in text else text))
+    tokens = _TOKEN.findall(_A_PERIOD.sub(" 1 ", respelled(_GO.sub("golang", text) if "Go" in text else text)))
     return [";" if token[0] == " " else stem(token) for token in tokens if token not in _ARTICLES]
 
 
@@ -84,12 +85,12 @@ LIGHT = _set(
 _FRESH_START = _set("use prefer always write put keep let return run just only instead we they it go rely pass throw")
 _PREFERRING = _set("prefer favor favour choose use prioritize pick")
 _ASIDE = _set("unless except because since so eg like such if which whether until otherwise")
-_VERDICTS = _set("banned forbidden prohibited disallowed discouraged deprecated")
+VERDICTS = _set("banned forbidden prohibited disallowed discouraged deprecated")
 _PERMITTED = _set("be is are allowed permitted used accepted acceptable welcome needed required here wanted avoided")
 _NO_ADVICE = re.compile(
     r"\?\W*$|^\W*(?:if|you are|you're|for example|examples?|e\.g\.|see|why|how|what|ask|check (?:if|whether))\b"
     r"|\b(?:was|were|had|could|might|would|consider|optional(?:ly)?|either|vs|versus|previously|formerly|used to"
-    r"|may(?! not| only| be up| have| contain| exceed)|can(?!'t|not| not| be up| only)|depending|alternatively"
+    r"|(?:may|can)(?!'t| not| only|.{0,30}\d)|depending|alternatively"
     r"|(?:migrat|switch|mov|convert)\w+ (?:away )?(?:from|off))\b",
     re.I,
 )
@@ -239,10 +240,11 @@ def _senses(words: list[str]) -> list[int]:
         elif word == ")":
             sense = outside
         senses.append(sense)
-        if word in _VERDICTS or (word == "not" and _is_verdict(words[at + 1 :])):
+        if word in VERDICTS or (word == "not" and _is_verdict(words[at + 1 :])):
             senses[start:] = [-earlier for earlier in senses[start:]]
         elif word == "not":
-            sense = RULED_OUT if sense or words[at - 1] == "," else MENTIONED
+            twice = words[at - 1 : at] == ["not"]
+            sense = WANTED if twice else RULED_OUT if sense or words[at - 1] == "," else MENTIONED
         elif (
             word == "without"
             or (word, *following) in (("instead", "of"), ("rather", "than"))
