@@ -43,7 +43,7 @@ def flags(local: Sequence[Rule], incoming: Sequence[Rule]) -> Iterator[tuple[str
 
 
 def cross(paths: Sequence[Path], least: int, *, show: bool) -> None:
-    """Every pair of the files that have `least` rules, each read as always applying."""
+    """Every pair of the files that have `least` rules."""
     texts = {path.name: path.read_text("utf-8-sig", errors="replace") for path in paths}
     files = [[rule for _, rule in read_rules(text, name)] for name, text in texts.items()]
     files = [rules for rules in files if len(rules) >= least]

@@ -218,6 +218,8 @@ class Clause(NamedTuple):
     words: tuple[str, ...]
     #: How many of them come before the first word such as "for" or "to".
     head: int
+    #: Whether it opens with a verb such as "use", so that its first word is a thing.
+    is_thing: bool
     sides: Sides
 
 
@@ -243,7 +245,7 @@ def clauses(table: Table, sentence: Sentence) -> Iterator[Clause]:
         head = next((at for at, word in enumerate(kept) if word in _LINKING), len(kept))
         content = tuple(table.canonical.get(word, word) for word in kept if word not in _LINKING)
         if content and (len(content) > 1 or run[0] in LIGHT or senses[start] == RULED_OUT):
-            yield Clause(senses[start], content, head, sides)
+            yield Clause(senses[start], content, head, run[0] in LIGHT, sides)
 
 
 def reverses(ruled_out: Clause, wanted: Clause) -> bool:
@@ -252,5 +254,5 @@ def reverses(ruled_out: Clause, wanted: Clause) -> bool:
     if are_apart(ruled_out.sides, wanted.sides) or wanted.words[0] not in words:
         return False
     if len(words) == 1:
-        return wanted.head == 1 and len(wanted.words) <= 5
+        return wanted.is_thing and wanted.head == ruled_out.head == 1 and len(wanted.words) <= 5
     return words.issubset(wanted.words[: len(words) + 1]) and words.issuperset(wanted.words[: wanted.head][-1:])
