@@ -62,7 +62,11 @@ class Checkout:
             return []
         if not git.repository_root(project):
             return [name for name in ("AGENTS.md", "CLAUDE.md", CHOICES_FILE) if os.path.isfile(project / name)]
-        return sorted(git.trackable(project))
+        try:
+            return sorted(git.trackable(project))
+        except git.GitError:
+            # A mind works without git, and then no file is known to be shared.
+            return []
 
     @cached_property
     def _lines(self) -> list[Rule]:

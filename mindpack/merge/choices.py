@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from mindpack.errors import InputError
-from mindpack.text.advice import stem, stems
+from mindpack.text.advice import stem, stem_set, stems
 from mindpack.text.toml import parse_toml
 
 GAP, NUMBER = frozenset({"*"}), frozenset({"#"})
@@ -36,11 +36,11 @@ class Choice(Struct, dict=True, forbid_unknown_fields=True):
 
     @cached_property
     def needs(self) -> frozenset[str]:
-        return _stems(self.about)
+        return stem_set(self.about)
 
     @cached_property
     def own_words(self) -> frozenset[str]:
-        return self.needs | _stems(self.topic)
+        return self.needs | stem_set(self.topic)
 
     @cached_property
     def exceptions(self) -> list[Phrase]:
@@ -71,21 +71,17 @@ class Table(Struct, dict=True, forbid_unknown_fields=True):
         found: dict[str, list[tuple[str, int]]] = {}
         for group, sides in (self.apart | self.stacks | self.things).items():
             for number, side in enumerate(sides):
-                for word in _stems(side):
+                for word in stem_set(side):
                     found.setdefault(word, []).append((group, number))
         return found
 
     @cached_property
     def canonical(self) -> dict[str, str]:
-        return {word: stem(group.split()[0]) for group in self.synonyms for word in _stems(group)}
+        return {word: stem(group.split()[0]) for group in self.synonyms for word in stem_set(group)}
 
     @cached_property
     def idle(self) -> frozenset[str]:
-        return _stems(self.general)
-
-
-def _stems(words: str) -> frozenset[str]:
-    return frozenset(map(stem, words.lower().split()))
+        return stem_set(self.general)
 
 
 def phrases(text: str) -> list[Phrase]:

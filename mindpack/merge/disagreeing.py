@@ -97,11 +97,16 @@ class _Rules:
         self._by_stem: dict[str, list[int]] = defaultdict(list)
         for word, positions in by_word.items():
             self._by_stem[stem(word.decode(errors="replace"))] += positions
+        self._having: dict[frozenset[str], set[int]] = {}
         self._sentences: dict[int, list[Sentence]] = {}
         self._stacks: dict[tuple[str, str], Sides] = {}
 
     def having(self, words: Iterable[str]) -> set[int]:
-        return set().union(*(self._by_stem.get(word, ()) for word in words))
+        """The rules with any of the words. The set is shared, and is not to be changed."""
+        key = frozenset(words)
+        if key not in self._having:
+            self._having[key] = set().union(*(self._by_stem.get(word, ()) for word in key))
+        return self._having[key]
 
     def having_all(self, places: Iterable[Iterable[str]], among: set[int] | None = None) -> set[int]:
         for words in places:

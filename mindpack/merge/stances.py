@@ -5,27 +5,23 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from mindpack.merge.choices import Choice, Table, spans
-from mindpack.text.advice import LIGHT, MENTIONED, RULED_OUT, VERDICTS, WANTED, Sentence, stem, stems
+from mindpack.text.advice import LIGHT, MENTIONED, RULED_OUT, VERDICTS, WANTED, Sentence, stem, stem_set, stems
 
 #: For each group of a table, the sides that a text names.
 Sides = dict[str, frozenset[int]]
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(map(stem, words.split()))
-
-
 _PAUSES = frozenset(",;:()")
-_LIMITING = _set("for in inside within under when while during")
-_LINKING = _LIMITING | _set("of to on at by with from as into via through and or that it them this these than")
-_ENDS_A_LIMIT = _PAUSES | _LIMITING | _set("not to with by as via that unless instead rather over use is are must")
-_AFTER_AN_OBJECT = _set("not run unless except because instead even anymore again statement syntax pattern")
-_VERBS = _set("use is are must should get go belong live have has run")
+_LIMITING = stem_set("for in inside within under when while during")
+_LINKING = _LIMITING | stem_set("of to on at by with from as into via through and or that it them this these than")
+_ENDS_A_LIMIT = _PAUSES | _LIMITING | stem_set("not to with by as via that unless instead rather over use is are must")
+_AFTER_AN_OBJECT = stem_set("not run unless except because instead even anymore again statement syntax pattern")
+_VERBS = stem_set("use is are must should get go belong live have has run")
 #: In a phrase such as "use/not/over tabs", the sense is that of what follows these.
-_CONTRASTING = _set("not over of than")
-_LEAST = _set("least minimum min")
-_MOST = _set("most maximum max under exceed limit cap up longer")
-_OR_LATER = _set("later newer higher") | {"+"}
+_CONTRASTING = stem_set("not over of than")
+_LEAST = stem_set("least minimum min")
+_MOST = stem_set("most maximum max under exceed limit cap up longer")
+_OR_LATER = stem_set("later newer higher") | {"+"}
 _UNITS = {
     stem(word): size
     for words, size in {
@@ -44,12 +40,18 @@ _UNITS = {
 }
 
 
-_ORDERS = _set(
+_ORDERS = stem_set(
     """name format lint store save run manage build style validate install test wrap indent mock return throw commit
     merge deploy handle fetch organize query expire retain give send log hash provision track separate delete"""
 )
 _EMPTY = (
-    LIGHT | _LINKING | _LEAST | _MOST | VERDICTS | set(_UNITS) | _set("not may can after before per once get set last")
+    LIGHT
+    | _LINKING
+    | _LEAST
+    | _MOST
+    | VERDICTS
+    | set(_UNITS)
+    | stem_set("not may can after before per once get set last")
 )
 #: With this many words in common, one more does not change the subject.
 _LONG = 5
@@ -96,7 +98,9 @@ def stance_on(table: Table, choice: Choice, sentence: Sentence) -> Stance | None
     for start, end, option in sorted(found, key=lambda span: (span[0] - span[1], span[0])):
         if taken.isdisjoint(range(start, end)) and senses[start] != MENTIONED:
             if not option:
-                if senses[start] == WANTED or not present.isdisjoint(_MOST | _set("more than below over beyond past")):
+                if senses[start] == WANTED or not present.isdisjoint(
+                    _MOST | stem_set("more than below over beyond past")
+                ):
                     amounts |= {_amount(words, at) for at in range(start, end) if words[at][0].isdigit()}
             elif senses[start] == WANTED:
                 wanted.add(option)

@@ -73,20 +73,24 @@ def stems(text: str) -> list[str]:
     return [";" if token[0] == " " else stem(token) for token in tokens if token not in _ARTICLES]
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(map(stem, words.split()))
+def stem_set(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.lower().split()))
 
 
 #: Verbs that say no more than "have".
-LIGHT = _set(
+LIGHT = stem_set(
     """use prefer favor favour choose write add create make put keep have include implement define declare introduce
     rely adopt employ utilize leverage do be is are always must should shall ever please we you only need want allow"""
 )
-_FRESH_START = _set("use prefer always write put keep let return run just only instead we they it go rely pass throw")
-_PREFERRING = _set("prefer favor favour choose use prioritize pick")
-_ASIDE = _set("unless except because since so eg like such if which whether until otherwise")
-VERDICTS = _set("banned forbidden prohibited disallowed discouraged deprecated")
-_PERMITTED = _set("be is are allowed permitted used accepted acceptable welcome needed required here wanted avoided")
+_FRESH_START = stem_set(
+    "use prefer always write put keep let return run just only instead we they it go rely pass throw"
+)
+_PREFERRING = stem_set("prefer favor favour choose use prioritize pick")
+_ASIDE = stem_set("unless except because since so eg like such if which whether until otherwise")
+VERDICTS = stem_set("banned forbidden prohibited disallowed discouraged deprecated")
+_PERMITTED = stem_set(
+    "be is are allowed permitted used accepted acceptable welcome needed required here wanted avoided"
+)
 _NO_ADVICE = re.compile(
     r"\?\W*$|^\W*(?:if|you are|you're|for example|examples?|e\.g\.|see|why|how|what|ask|check (?:if|whether))\b"
     r"|\b(?:was|were|had|could|might|would|consider|optional(?:ly)?|either|vs|versus|previously|formerly|used to"

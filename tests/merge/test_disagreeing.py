@@ -145,6 +145,13 @@ def test_add_names_the_rule_or_line_that_the_new_one_contradicts(cli, project):
     assert len(Mind().records()) == 3
 
 
+def test_a_mind_in_a_repository_that_git_refuses_still_takes_rules(cli, tmp_path):
+    write_files(tmp_path, {".git": "not a repository", "AGENTS.md": "Use pnpm."})
+    cli("init")
+    cli("add", "rule", "Use yarn")
+    assert len(Mind().records()) == 1
+
+
 def test_one_answer_settles_one_disagreement(cli, make_mind, make_pack, monkeypatch):
     mind = make_mind(rules=[rule("L1", "Use pnpm"), rule("L2", "Use Jest")])
     texts = ["Install with yarn", "Test with Vitest", "Yarn is our package manager"]
