@@ -1,6 +1,6 @@
 """How well the failure-mode library answers, measured through a real pack in a real mind.
 
-    python -m benchmarks.library DATA [--split random|newest|ecosystem] [--questions] [--recall]
+    python -m benchmarks.library DATA [--split random|newest|ecosystem] [--questions]
 
 DATA has the folders cwe/ (MITRE's catalogue) and osv/ (gzipped JSON Lines, one file for each ecosystem).
 """
@@ -9,7 +9,6 @@ import argparse
 import gzip
 import hashlib
 import json
-import re
 import statistics
 import tempfile
 import time
@@ -23,7 +22,6 @@ from mindpack.library.build.advisories import Advisory, from_osv
 from mindpack.library.build.build import build_library
 
 QUESTIONS = Path(__file__).with_name("library_questions.toml")
-TASKS = Path(__file__).with_name("library_tasks.toml")
 
 
 class Entry(NamedTuple):
@@ -101,46 +99,20 @@ def show_answers(mind: Mind, questions: dict[str, Any]) -> None:
     )
 
 
-def recall_figures(mind: Mind, half: int) -> dict[str, int]:
-    """What `recall` shows for half of the everyday tasks: 0 is the half for tuning, and 1 the held-out one."""
-    tasks = tomllib.loads(TASKS.read_text("utf-8"))
-    plain = [mind.recall(text) for text in tasks["plain"][half::2]]
-    fitting = [
-        [(bool(re.search(wanted, item.id)), item.hard_constraint) for item in mind.recall(text)]
-        for text, wanted in list(tasks["fitting"].items())[half::2]
-    ]
-    return {
-        "plain tasks": len(plain),
-        "with a warning": sum(map(bool, plain)),
-        "with a hard constraint": sum(any(item.hard_constraint for item in shown) for shown in plain),
-        "fitting tasks": len(fitting),
-        "with a fitting warning": sum(any(fits for fits, _ in shown) for shown in fitting),
-        "with one first": sum(shown[0][0] for shown in fitting if shown),
-        "with an unfitting hard constraint": sum((False, True) in shown for shown in fitting),
-        "warnings shown": sum(map(len, fitting)),
-        "of which fit": sum(fits for shown in fitting for fits, _ in shown),
-    }
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", choices=("random", "newest", "ecosystem"), default="random")
     parser.add_argument("--questions", action="store_true", help="build from all the data and answer the questions")
-    parser.add_argument("--recall", action="store_true", help="recall the held-out everyday tasks")
     options = parser.parse_args(arguments)
     entries = read_entries(options.data / "osv")
-    unseen = set() if options.questions or options.recall else held_out(entries, options.split)
+    unseen = set() if options.questions else held_out(entries, options.split)
     with tempfile.TemporaryDirectory() as folder:
         mind = mind_from((entry for entry in entries if entry.flaw not in unseen), options.data / "cwe", Path(folder))
         if options.questions:
             questions = tomllib.loads(QUESTIONS.read_text("utf-8"))
             for group in (questions, questions["later"], questions["third"], questions["fresh"]):
                 show_answers(mind, group)
-        elif options.recall:
-            Mind(core := Path(folder, "core")).install_library()
-            for name, path in (("core", core), ("full", mind.path)):
-                print(name, json.dumps(recall_figures(Mind(path), 1), indent=2))
         else:
             print(json.dumps(accuracy(mind, (entry for entry in entries if entry.flaw in unseen)), indent=2))
 

@@ -107,8 +107,8 @@ def say_failure_mode(place: int, record: Warning) -> None:
 
 
 @library.command(
-    example="mindpack library build 2027.1 -o failure-modes.mindpack --download\n"
-    "mindpack library build 2027.1 --name acme/failure-modes --cwe cwec_latest.xml.zip --osv all.zip --nvd pages/",
+    example="mindpack library build 2027.2 -o failure-modes.mindpack --download\n"
+    "mindpack library build 2027.2 --name acme/failure-modes --cwe cwec_latest.xml.zip --osv all.zip --nvd pages/",
     mind=False,
 )
 @click.argument("version")
@@ -121,7 +121,7 @@ def say_failure_mode(place: int, record: Warning) -> None:
 def build(**given: Any) -> None:
     """Make the full library: the core, and patterns derived from advisories.
 
-    VERSION is the year and the month, as in 2027.1.
+    VERSION is the year and the month, as in 2027.2. Under the core's name, it must be later than the core's.
     """
 
     def run(passphrase: str | None) -> "LibraryBuilt":

@@ -21,14 +21,18 @@ from mindpack.text.words import content_words, terms
 #: The score that a library's best pattern needs. Whoever asks has a task, so it is less than recall's.
 _FITS = 1.3
 #: The share of the best pattern's worth that another needs.
-_NEAR = 0.5
+_NEAR = 0.45
 #: How many advisories vote, and what a word counts for again if it is in one's summary.
 _NEIGHBOURS = 300
 _SUMMARY = 0.7
 #: Neighbours can be alike by chance. How well all of a class's advisories match is a second opinion, of this weight.
 _WHOLE_CLASS = 2.5
 #: What the class with the most votes is worth, where the best pattern is worth 1.
-_VOTE = {"flaw": 8.0, "statement": 3.0, "task": 0.0}
+_FLAW_VOTE, _STATEMENT_VOTE = 8.0, 3.0
+#: A statement may report a flaw if advisories have this share of its words, and one of them reaches this score.
+_KNOWN, _LIKE = 0.6, 13
+#: Its votes count in full once that is this many times the score of the best curated pattern.
+_LIKER = 8
 #: Shares are raised to this power, so that the less likely classes still get the last places.
 _ROOT = 0.4
 
@@ -39,7 +43,9 @@ def rank(search: WarningSearch, question: Inquiry, limit: int = 5) -> list[Warni
     wording = Wording(question.subject, [index])
     # A stack's own patterns stand in for the general ones later, unless the stack is all that is asked about.
     query = wording.whole if question.subject == " ".join(stacks) else narrowed(wording.whole, lacking=[VARIANT])
-    found, votes = hits(WARNING, index, index.search(query, 20 + 4 * limit)), _votes(search, question, limit)
+    found = hits(WARNING, index, index.search(query, 20 + 4 * limit))
+    curated = max((hit.score for hit in found if not class_of(hit.record.id)), default=0)
+    votes = _votes(search, question, curated, limit)
     # Words that no pattern has suggest that the text is not about software.
     strange = 1 - len(wording.known) / max(1, len(wording.rarity))
     if not votes and found and found[0].score < wording.eased(_FITS * (1 + 1.5 * strange)):
@@ -52,22 +58,26 @@ def rank(search: WarningSearch, question: Inquiry, limit: int = 5) -> list[Warni
     return [narrowest(WARNING, index, hit, stacks).record for hit in picked]
 
 
-def _votes(search: WarningSearch, question: Inquiry, limit: int) -> dict[str, float]:
+def _votes(search: WarningSearch, question: Inquiry, curated: float, limit: int) -> dict[str, float]:
     """What the likeliest weakness classes are worth, by the id of each one's pattern."""
     if question.sort == "task":
         return {}
     examples, classes, words = search.examples, search.classes, terms(question.text)
-    known = sum(bool(examples.frequency("text", word)) for word in words)
-    if question.sort != "flaw" and known < 0.6 * len(words):
-        return {}
+    nearest = examples.search(any_term(words, {"text": 1, "title": _SUMMARY}), _NEIGHBOURS)
+    strength = _FLAW_VOTE
+    if question.sort == "statement":
+        known = sum(bool(examples.frequency("text", word)) for word in words)
+        if not nearest or nearest[0].score < _LIKE or known < _KNOWN * len(words):
+            return {}
+        strength = _STATEMENT_VOTE * min(1, nearest[0].score / (_LIKER * curated or 1)) ** 4
     tally: dict[bytes, float] = defaultdict(float)
-    for match in examples.search(any_term(words, {"text": 1, "title": _SUMMARY}), _NEIGHBOURS):
+    for match in nearest:
         tally[examples.payload(match)] += match.score**3
     fits = {classes.payload(match): match.score for match in classes.search(any_term(words), 100)}
     total, best = sum(tally.values()) or 1, max(fits.values(), default=1)
     odds = Counter({key: (tally[key] / total + 0.002) * exp(_WHOLE_CLASS * fit / best) for key, fit in fits.items()})
     likeliest = odds.most_common(2 * limit)
-    return {key.decode(): _VOTE[question.sort] * (value / likeliest[0][1]) ** _ROOT for key, value in likeliest}
+    return {key.decode(): strength * (value / likeliest[0][1]) ** _ROOT for key, value in likeliest}
 
 
 def _weight(record: Warning, question: Inquiry) -> float:

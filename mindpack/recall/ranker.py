@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tantivy import Query
 
 #: The score of a record that bears on a text: about two rare words among those that say what it is about.
-BEARS = 1.76
+BEARS = 1.85
 #: What a word adds, times its rarity, for being in a field. No length counts, so the scale is the same in every mind.
 _SUBJECT = {"when": 0.55, "title": 0.45}
 #: The share of BM25 over all of a record's text that is added.
@@ -27,6 +27,8 @@ _TEXT = 0.08
 _LEAST_RECORDS = 220
 #: How fast the bar grows with the logarithm of the number of records, from where it is `BEARS`.
 _CHANCE, _USUAL_RECORDS = 0.4, 150
+#: The same for a library, whose patterns overlap far more.
+_LIBRARY_CHANCE = 0.12
 #: Among few records, one with this share of a short text's weight bears on it.
 _MUCH_OF_IT = 0.4
 #: These start a task of any kind, and so are never rare, however few records have them.
@@ -66,6 +68,8 @@ class Wording:
         #: From 1 for a word that at most one record in 150 has, down to 0 for one that they all have.
         self.rarity = {term: min(1.0, max(0.0, log(size / (count + 0.5)) / 5)) for term, count in counts.items()}
         self.rarity |= {term: min(self.rarity[term], _EMPTY_RARITY) for term in _EMPTY_VERBS & counts.keys()}
+        #: The bar for a library's patterns, which are the records with the label.
+        self.library_bar = BEARS + _LIBRARY_CHANCE * log(size / _LEAST_RECORDS)
         # BM25 rates words higher in a larger index.
         self._share = _TEXT * log(_LEAST_RECORDS) / log(max([_LEAST_RECORDS, *map(len, indexes)]))
         #: The words that some record has.

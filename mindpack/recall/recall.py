@@ -9,7 +9,7 @@ from mindpack.context import Context
 from mindpack.defaults import RECALL_BYTES, RECALL_LIMIT
 from mindpack.errors import UsageError
 from mindpack.recall.cache import MindIndexes
-from mindpack.recall.ranker import BEARS, Wording, bearing
+from mindpack.recall.ranker import Wording, bearing
 from mindpack.recall.records import CATALOGUED
 from mindpack.records.kinds import KINDS
 from mindpack.records.spelling import task_type_name
@@ -72,7 +72,8 @@ def bearing_on(context: Context, text: str, limit: int) -> list["Recalled"]:
     for kind, index, is_global in sources:
         hits = bearing(kind, index, wording, limit, bar, lacking=[CATALOGUED])
         if index.frequency("labels", CATALOGUED):
-            hits += bearing(kind, index, Wording(text, [index], CATALOGUED), limit, BEARS)
+            library = Wording(text, [index], CATALOGUED)
+            hits += bearing(kind, index, library, limit, library.library_bar)
         found += [(kind, hit, is_global) for hit in hits]
     if not found:
         return []

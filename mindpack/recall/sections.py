@@ -9,7 +9,7 @@ from msgspec import Struct
 from mindpack.clock import DAY
 from mindpack.recall.cache import MindIndexes
 from mindpack.recall.index import Index, Match, everything, narrowed, or_labelled
-from mindpack.recall.ranker import BEARS, Wording, bearing, hits
+from mindpack.recall.ranker import Wording, bearing, hits
 from mindpack.recall.records import ANTI_PATTERN, CATALOGUED, FAILED, SUNK_DRAFT, VARIANT, tag_label, type_label
 from mindpack.recall.results import Recalled, episode_result, fact_result, record_result
 from mindpack.records.confidence import EPISODE_DECAY_A_DAY, FLOOR, LOWEST, decayed
@@ -128,9 +128,10 @@ class _Search:
     def _from_library(self) -> list[Recalled]:
         index, limit = self.indexes["warning"], self.cue.limit
         wording = Wording(self.wording.text, [index], CATALOGUED)
+        bar = wording.library_bar
         # "redis cache" looks something up, and "run the tests" does not.
-        keywords = len(wording.text.split()) <= len(wording.rarity)
-        found = bearing(WARNING, index, wording, limit, wording.eased(BEARS) if keywords else BEARS)
+        keywords = len(wording.text.split()) <= len(content_words(wording.text))
+        found = bearing(WARNING, index, wording, limit, wording.eased(bar) if keywords else bar)
         if self.types and self.cue.task_type not in _GENERAL_TYPES:
             typed = narrowed(narrowed(self.typed, having=self.types), having=[CATALOGUED], lacking=[VARIANT])
             shown = {hit.record.id for hit in found}
