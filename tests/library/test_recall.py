@@ -25,7 +25,9 @@ def ids(results):
 
 
 @pytest.mark.parametrize("task_type", [None, "refactoring", "code_generation"])
-@pytest.mark.parametrize("text", ["Rename a variable in the CSS file", "Sort the imports in every Python file", "do it"])
+@pytest.mark.parametrize(
+    "text", ["Rename a variable in the CSS file", "Sort the imports in every Python file", "do it"]
+)
 def test_everyday_words_and_general_types_call_up_nothing(full, text, task_type):
     assert full.recall(text, task_type=task_type) == []
 

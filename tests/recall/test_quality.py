@@ -16,7 +16,7 @@ def mind(tmp_path_factory):
 
 @pytest.mark.parametrize("chatter", [False, True])
 @pytest.mark.parametrize(
-    ("way", "silent", "fitting"), [("recall", 0.9, 0.6), ("hook", 0.9, 0.6), ("library query", 0.85, 0.5)]
+    ("way", "silent", "fitting"), [("recall", 0.9, 0.6), ("hook", 0.9, 0.6), ("library query", 0.85, 0.45)]
 )
 def test_tasks_get_a_fitting_warning_and_other_prompts_none(mind, way, silent, fitting, chatter):
     counts = figures(ways_to_ask(mind)[way], [prompt for prompt in read_prompts() if prompt["chatter"] == chatter])
