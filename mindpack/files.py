@@ -59,11 +59,18 @@ def read_text(path: Path) -> str:
     return decode_text(read_bytes(path), path)
 
 
-def write_durably(path: Path, data: bytes, *, mode: int = 0o666) -> None:
-    """Creates the file, which must not exist, and waits until it is on disk."""
+def write_durably(path: Path, data: bytes, *, mode: int = 0o666, wait: bool = True) -> None:
+    """Creates the file, which must not exist, and waits until it is on disk, or leaves that to `flush`."""
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(data)
-        file.flush()
+        if wait:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def flush(path: Path) -> None:
+    """Many files reach the disk sooner if all are written before the first is waited for."""
+    with open(path, "rb" if os.name == "posix" else "r+b") as file:
         os.fsync(file.fileno())
 
 

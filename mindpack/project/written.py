@@ -14,8 +14,8 @@ from zlib import crc32
 from msgspec import Struct
 
 from mindpack.store.transaction import Transaction
+from mindpack.text.letters import letters
 from mindpack.text.regions import CONFLICT
-from mindpack.text.wording import letters
 
 WRITTEN_FILE = ".written"
 _HEADING = "# Written by `mindpack sync`, to tell its own text from yours. Commit it."

@@ -19,7 +19,8 @@ from mindpack.records.model import Procedure, Record
 from mindpack.state.workspace import Workspace
 from mindpack.store.archive import archived, earned
 from mindpack.store.transaction import Transaction
-from mindpack.text.wording import letters, normal
+from mindpack.text.letters import letters
+from mindpack.text.wording import normal
 
 FIELD = "ingested"
 #: The fields that format 1's reader set, which cut files into fragments, and those that this one sets.

@@ -20,6 +20,7 @@ from msgspec import Struct
 from mindpack.errors import StoreError
 from mindpack.files import (
     decode_state,
+    flush,
     give_to_folders_owner,
     make_folder,
     real,
@@ -89,6 +90,8 @@ def commit(
             for files, (path, data, append) in zip(every, contents, strict=True):
                 files.step.old = read[path] if path in read and not append else stamp(path)
                 _stage(files, data, mode if folder.is_inside(path) else 0o666, executable.get(path))
+            for files in every:
+                flush(files.staged)
             for path, seen in read.items():
                 if stamp(path) != seen:
                     raise ChangedMeanwhileError(path)
@@ -162,7 +165,7 @@ def _stage(files: _Files, data: bytes, mode: int, executable: bool | None) -> No
             # Not every file system has hard links.
             _copy(files.target, files.kept)
     else:
-        write_durably(files.staged, data, mode=mode)
+        write_durably(files.staged, data, mode=mode, wait=False)
         give_to_folders_owner(files.staged)
     if executable is not None:
         now = files.staged.stat().st_mode & 0o777

@@ -23,8 +23,8 @@ from mindpack.sync.escaping import unescaped
 from mindpack.sync.files import Edit
 from mindpack.sync.layout import Page
 from mindpack.text.display import as_title
+from mindpack.text.letters import letters
 from mindpack.text.regions import CONFLICT
-from mindpack.text.wording import letters
 
 _TEXTS = (
     "statement",

@@ -12,8 +12,8 @@ from mindpack.source.markdown import heading_text, read_rules
 from mindpack.store.archive import archived
 from mindpack.sync.checkout import Checkout
 from mindpack.text.display import as_title
+from mindpack.text.letters import letters
 from mindpack.text.regions import CONFLICT, find_region
-from mindpack.text.wording import letters
 
 _SHARED = ("AGENTS.md", ".github/copilot-instructions.md")
 _OWNED = (

@@ -11,10 +11,10 @@ from msgspec import Struct
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 # Punctuation counts as a sentence's only at the edge of a word: "a.b", "!x" and "1,5" keep theirs, and so does " .".
 # A run has a bound, or each of its characters would be followed to its end.
-_SENTENCE_PUNCTUATION = re.compile(
-    rf"(?<=[^\s.])[.,;:!?]{{1,16}}+(?=[\s{_CJK}]|$)|(?<=[{_CJK}])[.,;:!?]+|[。、]| [,;:!?](?= |$)"
-)
-_CJK_SPACING = re.compile(rf" (?=[{_CJK}])|(?<=[{_CJK}]) ")
+_ASCII_PUNCTUATION = re.compile(r"(?<=[^\s.])[.,;:!?]{1,16}+(?=\s|$)| [,;:!?](?= |$)")
+# These take long to compile, so that is left to their first use.
+_PUNCTUATION = rf"(?<=[^\s.])[.,;:!?]{{1,16}}+(?=[\s{_CJK}]|$)|(?<=[{_CJK}])[.,;:!?]+|[。、]| [,;:!?](?= |$)"
+_CJK_SPACING, _CJK_CHARACTER = rf" (?=[{_CJK}])|(?<=[{_CJK}]) ", f"[{_CJK}]"
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 _NEGATORS = frozenset("not never no avoid dont cannot nor neither forbid forbidden prohibited".split())
@@ -37,25 +37,21 @@ _NUMBER_WORDS = {
 
 _CHINESE_NEGATORS = re.compile("永远不要|千万不要|不要|不得|不能|不应|不可|不准|禁止|切勿|请勿|避免|绝不|从不|不")
 _CHINESE_FILLER = re.compile("总是|始终|永远|一定要|一定|必须|务必|应该|应当|使用|请|要|的")
-_CJK_CHARACTER = re.compile(f"[{_CJK}]")
 _CLAUSE_END = re.compile(r"[;!?。—–]|[.:](?=\s|$)| - |\bbut\b")
 _OTHER_SYMBOLS = re.compile(r"[^\x00-\x7f\w]")
 _PAUSE = re.compile(r"[()]|,(?=\s)")
-_LINE_START = re.compile(r"^[ \t>]*(?:\d+[.)] |\+ |~~~|=+[ \t\r]*$)?", re.MULTILINE)
-_LAYOUT = re.compile(r"""/(?=>)|[\s*_|\\"'`;,():#.{}\[\]\ufeff-]+""")
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 
 _LETTERS_ONLY = bytes(byte if byte == 0 or byte > 127 or chr(byte).isalpha() else 32 for byte in range(256)).lower()
-#: Zeros that change no number, as in 0.50.
-_IDLE_ZEROS = re.compile(r"(?<![\w.])0(?=\.\d)|(?<=\d\.)0\b(?!\.)|(?<=\.\d)0{1,3}\b(?!\.)")
 
 
 def normal(value: Any) -> Any:
     """A field's value without its case, spacing and sentence punctuation. Symbols stay."""
     if isinstance(value, str):
-        text = value if value.isascii() else unicodedata.normalize("NFKC", value).translate(_QUOTES)
-        text = " ".join(_SENTENCE_PUNCTUATION.sub(" ", text.casefold()).split())
-        return text if text.isascii() else _CJK_SPACING.sub("", text)
+        text = (value if value.isascii() else unicodedata.normalize("NFKC", value).translate(_QUOTES)).casefold()
+        if text.isascii():
+            return " ".join(_ASCII_PUNCTUATION.sub(" ", text).split())
+        return re.sub(_CJK_SPACING, "", " ".join(re.sub(_PUNCTUATION, " ", text).split()))
     if isinstance(value, Struct):
         return tuple(normal(getattr(value, name)) for name in value.__struct_fields__ if name != "order")
     return tuple(map(normal, value)) if isinstance(value, tuple) else value
@@ -64,8 +60,8 @@ def normal(value: Any) -> Any:
 def _spaced(text: str) -> str:
     """Sets Chinese and Japanese characters apart as words, and puts Chinese negation into English."""
     text = unicodedata.normalize("NFKC", text.replace("，", ", ")).casefold().replace("’", "'")
-    if _CJK_CHARACTER.search(text):
-        text = _CJK_CHARACTER.sub(r" \g<0> ", _CHINESE_FILLER.sub(" ", _CHINESE_NEGATORS.sub(" not ", text)))
+    if not text.isascii() and re.search(_CJK_CHARACTER, text):
+        text = re.sub(_CJK_CHARACTER, r" \g<0> ", _CHINESE_FILLER.sub(" ", _CHINESE_NEGATORS.sub(" not ", text)))
     return text
 
 
@@ -157,8 +153,3 @@ def _reversed(a: _Reading, b: _Reading) -> bool:
     opposed = any(frozenset((x, y)) in _OPPOSITES for x in only_a for y in only_b)
     # Two reversals cancel: "never disable X" agrees with "always enable X".
     return flipped != opposed or (not opposed and bool(only_a & only_b))
-
-
-def letters(text: str) -> str:
-    """The text as a formatter of Markdown or code leaves it: its letters, digits and operators, without its layout."""
-    return _LAYOUT.sub("", _LINE_START.sub("", _IDLE_ZEROS.sub("", text))).casefold()
