@@ -1,7 +1,7 @@
 """What git says of a folder's files. git is the user's own program, and is never left to run anything of a clone's."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,12 +34,18 @@ def is_in_tree(path: Path, root: Path) -> bool:
 
 
 def run(
-    folder: Path, *arguments: str, given: bytes = b"", fine: Collection[int] = (0,), unattended: bool = False
+    folder: Path,
+    *arguments: str,
+    given: bytes = b"",
+    fine: Collection[int] = (0,),
+    unattended: bool = False,
+    variables: Mapping[str, str] | None = None,
 ) -> bytes:
     """What the command prints. `fine` are the exit codes that are no failure. If `unattended`, it cannot prompt."""
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    environment |= variables or {}
     if unattended:
         environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
     try:

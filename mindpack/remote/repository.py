@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,9 @@ from mindpack.signing.keys import PublicKey
 TAGS = "refs/tags/"
 
 _SIGNATURE = b"\n-----BEGIN SSH SIGNATURE-----\n"
+_QUIETLY = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+#: Each missing file is asked for by name, so git need never start a fetch of its own.
+_VARIABLES = {"GIT_NO_LAZY_FETCH": "1"}
 _USER = re.compile(r"(?<=://)[^/\s]*@")
 
 
@@ -43,15 +47,15 @@ def read_tag(data: bytes, name: str, where: str) -> Tag:
     return Tag(fields.get("object", ""), message.strip(), signer)
 
 
-class Entry(Struct, frozen=True):
-    mode: str
-    id: str
-    size: int
+def _lines(ids: Iterable[str]) -> bytes:
+    return "".join(f"{one}\n" for one in ids).encode()
 
 
 class Repository:
-    def __init__(self, url: str, *, unattended: bool) -> None:
+    def __init__(self, url: str, *, unattended: bool, partial: bool) -> None:
+        """If `partial`, a server that can is asked for no file until it is needed, which takes a second request."""
         self.url, self._unattended = url, unattended
+        self._filter = ["--filter=blob:none"] if partial else []
         self._temporary = TemporaryDirectory(ignore_cleanup_errors=True)
         self._folder = Path(self._temporary.name)
         self._started = False
@@ -66,7 +70,9 @@ class Repository:
 
     def _run(self, *arguments: str, given: bytes = b"") -> bytes:
         try:
-            return git.run(self._folder, *self._options, *arguments, given=given, unattended=self._unattended)
+            return git.run(
+                self._folder, *self._options, *arguments, given=given, unattended=self._unattended, variables=_VARIABLES
+            )
         except git.GitError as error:
             said = _USER.sub("", error.message.replace(f" in {self._folder}", ""))
             raise git.GitError(
@@ -88,13 +94,17 @@ class Repository:
             hashing = "sha256" if len(object_id) == 64 else "sha1"
             self._run("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
             self._started = True
-        asked = ("--quiet", "--no-tags", "--no-recurse-submodules", "--", self.url, ref or object_id)
+        asked = (*_QUIETLY, "--", self.url, ref or object_id)
         try:
-            self._run("fetch", "--depth=1", *asked)
+            self._run("fetch", "--depth=1", *self._filter, *asked)
         except git.GitError as error:
             # A static web server can only give the whole history.
             if "dumb http" not in error.message:
                 raise
+            if self._filter:
+                # Left as a partial clone's remote, it would be asked for each missing object by a new git, without end.
+                self._run("config", "--local", "--remove-section", f"remote.{self.url}")
+                self._filter = []
             self._run("fetch", *asked)
 
     def tag(self, name: str) -> bytes:
@@ -102,18 +112,28 @@ class Repository:
         self.fetch(self.refs[TAGS + name], TAGS + name)
         return self.read([self.refs[TAGS + name]])[0] if f"{TAGS}{name}^{{}}" in self.refs else b""
 
-    def entries(self, commit: str, folder: str) -> dict[str, Entry]:
-        """All that is below a folder of a fetched commit, by its path from there."""
+    def entries(self, commit: str, folder: str) -> dict[str, tuple[str, str]]:
+        """The mode and the id of all that is below a folder of a fetched commit, by its path from there."""
         top, found = f"{folder}/" if folder else "", {}
-        listed = self._run("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *filter(None, [top]))
+        listed = self._run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *filter(None, [top]))
         for row in filter(None, os.fsdecode(listed).split("\0")):
             facts, _, path = row.partition("\t")
-            mode, _, object_id, size = facts.split()
-            found[path.removeprefix(top)] = Entry(mode, object_id, int(size) if size.isdigit() else 0)
+            mode, _, object_id = facts.split()
+            found[path.removeprefix(top)] = mode, object_id
         return found
 
+    def sizes(self, commit: str, ids: list[str]) -> list[int]:
+        """Of these files of a fetched commit. Those that are still missing are fetched together."""
+        if self._filter:
+            listed = self._run("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit).decode()
+            if missing := {*listed.replace("?", "").split()}.intersection(ids):
+                fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *_QUIETLY, *self._filter, "--stdin")
+                self._run(*fetch, "--", self.url, given=_lines(missing))
+        found = self._run("cat-file", "--batch-check=%(objectsize)", given=_lines(ids)).splitlines()
+        return [int(size) if size.isdigit() else 0 for size in found]
+
     def read(self, ids: list[str]) -> list[bytes]:
-        output = self._run("cat-file", "--batch", given="".join(f"{one}\n" for one in ids).encode())
+        output = self._run("cat-file", "--batch", given=_lines(ids))
         contents, start = [], 0
         for _ in ids:
             end = output.index(b"\n", start)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,20 +22,23 @@ from mindpack.text.toml import parse_toml
 
 MOST_FILES = 50_000
 
+_NARROW_HINT = "Name the pack's own folder: in a repository, with #subdirectory=PATH."
 #: Locks hold digests of the files that this picks, so it never changes, whatever the reader comes to read.
 _COUNTED = re.compile(r"\.(?:md|mdc|mdx|markdown|toml|cursorrules|windsurfrules|clinerules)$", re.IGNORECASE)
 
 
-def counted(sizes: Mapping[str, int], where: str) -> list[str]:
+def counted(paths: Collection[str], where: str) -> list[str]:
     """Of these paths, the Markdown, the TOML and all that is in a skill's folder."""
-    skills = tuple(path.removesuffix(SKILL_FILE) for path in sizes if path.rpartition("/")[2] == SKILL_FILE)
-    paths = sorted(path for path in sizes if _COUNTED.search(path) or path.startswith(skills))
-    if len(paths) > MOST_FILES or sum(sizes[path] for path in paths) > limits.UNPACKED_BYTES:
-        raise LimitError(
-            f"{where} has over {MOST_FILES:,} files, or {limits.UNPACKED_BYTES // limits.MIB} MiB, of knowledge.",
-            "Name the pack's own folder: in a repository, with #subdirectory=PATH.",
-        )
-    return paths
+    skills = tuple(path.removesuffix(SKILL_FILE) for path in paths if path.rpartition("/")[2] == SKILL_FILE)
+    found = sorted(path for path in paths if _COUNTED.search(path) or path.startswith(skills))
+    if len(found) > MOST_FILES:
+        raise LimitError(f"{where} has over {MOST_FILES:,} files of knowledge.", _NARROW_HINT)
+    return found
+
+
+def check_size(sizes: Iterable[int], where: str) -> None:
+    if sum(sizes) > limits.UNPACKED_BYTES:
+        raise LimitError(f"{where} has over {limits.UNPACKED_BYTES // limits.MIB} MiB of knowledge.", _NARROW_HINT)
 
 
 class Tree(Struct, frozen=True):

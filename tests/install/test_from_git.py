@@ -83,6 +83,16 @@ def test_a_subdirectory_and_the_users_own_project(dev, cli, owner, tmp_path):
     assert "Name every index" in listed and "Not this" not in listed
 
 
+@pytest.mark.parametrize("smart", [True, False])
+def test_a_subdirectory_comes_from_a_server_that_sends_files_on_request_or_one_that_cannot(dev, owner, web, smart):
+    mono = owner("acme/mono").release("1.0", {"db/a.md": "- Name every index.\n", "db/b.md": "- Add keys.\n", "c": "c"})
+    git(mono.root, "config", "uploadpack.allowFilter", "true")
+    git(mono.root, "update-server-info")
+    web.smart = smart
+    dev("install", f"{web.url_of(mono)}#subdirectory=db", "--name", "acme/db")
+    assert statements(dev) == ["Add keys.", "Name every index."]
+
+
 def test_an_untrusted_or_unsigned_tag_is_refused(dev, owner, backend):
     stranger = owner("acme/other", key="stranger").release("1.0", FILES)
     assert stranger.key.public.fingerprint in dev.refused("install", stranger.url)

@@ -18,7 +18,7 @@ from mindpack.project.lockfile import Locked
 from mindpack.records.model import File
 from mindpack.screen.findings import check_outgoing, screen_pack
 from mindpack.source.reader import files_of
-from mindpack.source.tree import Tree, counted, name_from
+from mindpack.source.tree import Tree, check_size, counted, name_from
 
 
 class FolderSource(TreeSource):
@@ -31,9 +31,10 @@ class FolderSource(TreeSource):
         if not self._root.is_dir():
             raise NotFoundError(f"{self._root} is not a folder.", "Name the folder that holds the pack's files.")
         git.refuse_cloned_link(self._root)
+        paths = counted(files_of(self._root), self.address)
         with touching(self._root, "read"):
-            found = {path: os.lstat(self._root / path) for path in files_of(self._root)}
-        paths = counted({path: status.st_size for path, status in found.items()}, self.address)
+            found = {path: os.lstat(self._root / path) for path in paths}
+        check_size((status.st_size for status in found.values()), self.address)
         files = [
             File(path, read_bytes(self._root / path), bool(found[path].st_mode & 0o100))
             for path in paths

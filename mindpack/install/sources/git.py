@@ -29,7 +29,7 @@ from mindpack.pack.ranges import in_range, parse_range
 from mindpack.project.lockfile import Locked
 from mindpack.records.model import File
 from mindpack.remote.repository import TAGS, Repository, read_tag
-from mindpack.source.tree import Tree, counted, name_from
+from mindpack.source.tree import Tree, check_size, counted, name_from
 
 #: A signed tag `revoked/v1.2` revokes the release `v1.2`. Its message is the reason.
 REVOKED = "revoked/"
@@ -62,7 +62,7 @@ class GitSource(TreeSource):
         if self.job.options.offline:
             raise NotFoundError(f"{self.address} is not in the cache.", "Run this without --offline.")
         attended = not self.job.options.frozen and sys.stdin is not None and sys.stdin.isatty()
-        remote = Repository(self._at.url, unattended=not attended)
+        remote = Repository(self._at.url, unattended=not attended, partial=bool(self._at.subdirectory))
         self.job.callback(remote.close)
         return remote
 
@@ -92,10 +92,12 @@ class GitSource(TreeSource):
 
     def _read(self, commit: str, tag: bytes) -> _Fetched:
         entries = self._remote.entries(commit, self._at.subdirectory)
-        paths = counted({path: entry.size for path, entry in entries.items()}, self.address)
-        regular = [path for path in paths if entries[path].mode.startswith("100")]
-        contents = self._remote.read([entries[path].id for path in regular])
-        files = [File(path, data, entries[path].mode == "100755") for path, data in zip(regular, contents, strict=True)]
+        paths = counted(entries, self.address)
+        regular = [path for path in paths if entries[path][0].startswith("100")]
+        ids = [entries[path][1] for path in regular]
+        check_size(self._remote.sizes(commit, ids), self.address)
+        contents = self._remote.read(ids)
+        files = [File(path, data, entries[path][0] == "100755") for path, data in zip(regular, contents, strict=True)]
         return _Fetched(commit, tag, files, sorted({*paths} - {*regular}))
 
     @cached_property
