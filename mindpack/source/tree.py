@@ -14,7 +14,7 @@ from mindpack.files import touching
 from mindpack.pack.local import seal_locally
 from mindpack.pack.opening import Pack
 from mindpack.records.model import SKILL_FILE, File
-from mindpack.records.skills import check_path, check_paths
+from mindpack.records.skills import check_paths
 from mindpack.source.reader import NotTaken, distinct, read_folder
 from mindpack.source.toml import MANIFEST_FILE, read_about
 from mindpack.text.display import slug
@@ -70,7 +70,7 @@ def build_tree(tree: Tree, name: str, version: str, where: str, path: str) -> tu
     """`path` ends with the folder's own name, which a skill at the top goes by. `where` is for messages."""
     paths = [file.path for file in tree.files]
     check_paths(paths, where)
-    check_path(folder := "/".join(path.split("/")[-2:]) or "pack", where)
+    folder = "/".join(re.sub(r"[^\w .-]|[. ]$", "-", part) or "pack" for part in path.split("/")[-2:])
     with TemporaryDirectory() as temporary:
         root = Path(temporary, folder)
         for file in tree.files:

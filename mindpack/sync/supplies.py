@@ -45,7 +45,8 @@ class Supplies:
         self.licensed: list[str] = []
         #: Why screening keeps records out.
         self.skipped: list[Finding] = []
-        waived = {name.lower() for name in project.settings.sync.allow}
+        #: The `id()` of each record that a takeover would keep out.
+        held: set[int] = set()
         wanted = identities(project.lock.packs)
         for name in in_order(project.lock.packs):
             installed, locked = workspace.ledger.packs.get(name), project.lock.packs[name]
@@ -55,24 +56,28 @@ class Supplies:
                 self.licensed.append(name)
             else:
                 found = list(_inherited(workspace, installed.release, locked.scope, team))
-                held = {id(record) for record, released in found if not released}
-                records = self._screened([record for record, _ in found], waived, held)
-                self.all.append(Supply(name, locked.version, records))
+                held.update(id(record) for record, released in found if not released)
+                self.all.append(Supply(name, locked.version, [record for record, _ in found]))
         own, sources = [], {}
         for _, one in sorted(team.own.items()):
             own.append(replace(one.record, is_foundational=bool(one.extras.get("is_foundational"))))
             if isinstance(source := one.extras.get("ingested"), dict):
                 sources[id(own[-1])] = str(source.get("file", ""))
-        self.all.append(Supply(TEAM, "", self._screened(own, waived, ()), sources))
+        waived = {name.lower() for name in project.settings.sync.allow}
+        self._screen(waived, held, self.all)
+        self.all.append(Supply(TEAM, "", own, sources))
+        self._screen(waived, (), self.all[-1:])
 
-    def _screened(self, records: list[Record], waived: Collection[str], held: Collection[int]) -> list[Record]:
-        """`held` has the `id()` of each record that a takeover would keep out."""
+    def _screen(self, waived: Collection[str], held: Collection[int], supplies: list[Supply]) -> None:
+        """Takes out what may not be written. One scan of many packs costs far less than a scan of each."""
+        records = [record for supply in supplies for record in supply.records]
         findings = screen_knowledge(by_kind(records))
         leaks = [finding for finding in findings if blocks_sending(finding, waived)]
         takeovers = first_findings(records, [finding for finding in findings if finding.category == "takeover"])
         out = first_findings(records, leaks).keys() | (takeovers.keys() & held)
         self.skipped += leaks
-        return [record for record in records if id(record) not in out]
+        for supply in supplies:
+            supply.records[:] = [record for record in supply.records if id(record) not in out]
 
 
 def _inherited(

@@ -1,5 +1,6 @@
 """How a source is written, as the user types it or a pack requires it. No network."""
 
+import posixpath
 import re
 from enum import IntEnum
 from urllib.parse import unquote
@@ -42,7 +43,7 @@ class GitAddress(Struct, frozen=True):
     def path(self) -> str:
         """The repository's path on its host, and the folder within it."""
         repository = unquote(self.url.split("/", 3)[3]).removesuffix("/").removesuffix(".git").removesuffix("/")
-        return f"{repository}/{self.subdirectory}".strip("/")
+        return posixpath.normpath(f"/{repository}/{self.subdirectory}").strip("/")
 
 
 def is_url(text: str) -> bool:
