@@ -5,9 +5,10 @@ from contextlib import nullcontext, redirect_stdout
 
 import click
 
-from mindpack.cli.views import say_difference, say_field, say_fields, say_findings, say_runnable
+from mindpack.cli.views import say_difference, say_field, say_fields, say_files, say_findings, say_runnable
 from mindpack.install.results import Review
 from mindpack.records.kinds import LAYOUT, kind_named
+from mindpack.records.model import SKILL_FILE
 from mindpack.terminal.output import say, wants_json
 from mindpack.text.display import brief
 
@@ -32,6 +33,7 @@ def _show(found: Review) -> None:
             say_fields({name: value for name, value in change.after.items() if name not in hidden})
             if files := change.after.get("files"):
                 say_field("files", ", ".join(file.path for file in files))
+                say_files([file for file in files if file.path == SKILL_FILE])
     say_fields({"requires": "\n".join(found.requires), "overrides": "\n".join(found.overrides)})
     say_runnable(found.runnable)
     say_findings(found.findings)

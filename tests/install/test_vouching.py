@@ -13,7 +13,7 @@ from tests.support import git, write_files
 
 FILES = {
     "rules.md": "- Keep money in cents.\n",
-    "s/go/SKILL.md": "---\ndescription: Go.\n---\nGo.\n",
+    "s/go/SKILL.md": "---\ndescription: Go.\n---\nRun it twice.\n",
     "s/go/go.sh": "ls",
 }
 
@@ -31,6 +31,7 @@ def test_vouching_shows_it_signs_it_and_is_needed_again_for_a_change(dev, person
     assert not (dev.home / "keys").exists() and not dev.lock.exists()
     shown = dev("install", source, "--vouch", "--target", "agents-md").stdout
     assert shown.index("Keep money in cents.") < shown.index("script go/go.sh") < shown.index("Installed")
+    assert "Run it twice." in shown
     locked = tomllib.loads(dev.lock.read_text())["packs"]["else/rules"]
     assert locked["signer"] == (dev.home / "keys/default.pub").read_text().strip()
     theirs.commit({"code.py": "pass"})
