@@ -112,12 +112,18 @@ def bearing(
 ) -> list[Hit]:
     """The records that reach the bar, best first. Those with a label in `lacking` are left out."""
     matches = index.search(narrowed(wording.by_sentence, lacking=[VARIANT, SUNK_DRAFT, *lacking]), 4 * limit)
-    if not matches or matches[0].score < bar:
+    if not matches or (matches[0].score < bar and not _names_topic(kind, index, matches[0], wording)):
         return []
     least = min(max(bar, BEARS), _NEAR * matches[0].score)
     found = varied(hits(kind, index, (match for match in matches if match.score >= least)))[:limit]
     stacks = [word.strip(".,;:!?()\"'") for word in wording.text.lower().split()[:200]]
     return [narrowest(kind, index, hit, stacks) for hit in found]
+
+
+def _names_topic(kind: Kind, index: Index, match: Match, wording: Wording) -> bool:
+    """Whether the text has only the record's tags, like "write a database migration". A large topic is never rare."""
+    words = wording.rarity.keys() - _EMPTY_VERBS
+    return 2 <= len(words) <= 3 and words <= content_words(" ".join(hits(kind, index, [match])[0].record.domain_tags))
 
 
 def varied(found: list[Hit]) -> list[Hit]:

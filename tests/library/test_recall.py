@@ -52,6 +52,11 @@ def test_each_subject_of_a_task_gets_a_place(full):
     assert {"jwt", "migration"} <= {tag for item in found for tag in item.domain_tags}
 
 
+def test_a_task_that_only_names_a_large_topic_gets_its_warnings(full):
+    found = full.recall("I'm writing a database migration")
+    assert len(found) == 5 and all("migration" in item.domain_tags for item in found)
+
+
 def test_everyday_words_count_together(full):
     assert "migration-rename-breaks-old-code" in ids(full.recall("Rename a column of the table"))
 
