@@ -142,13 +142,15 @@ def parse_manifest(data):
         require(found["format"] <= max(FORMATS), "format: upgrade this reader")
         texts = ["name", "version", "description", "license", "label", "time"]
         texts += [key for key in ("source", "readme") if key in found and found["format"] > 1]
+        lists = ["credits", *(key for key in ("requires", "overrides") if key in found and found["format"] > 1)]
         counts, payload, label = found["counts"], found["payload"], found["label"]
         numbers = [found["format"], *counts.values(), payload["size"], payload["unpacked_size"]]
         checks = [
-            found.keys() == {"format", "counts", "credits", "payload", *texts} and found["format"] in FORMATS,
+            found.keys() == {"format", "counts", "payload", *texts, *lists} and found["format"] in FORMATS,
             counts.keys() == KINDS.keys() and payload.keys() == {"sha256", "size", "unpacked_size"},
             all(type(number) is int and number >= 0 for number in numbers),
-            all(map(is_text, [*map(found.get, texts), *found["credits"]])) and type(found["credits"]) is list,
+            all(map(is_text, map(found.get, texts))),
+            all(type(found[key]) is list and all(map(is_text, found[key])) for key in lists),
             re.fullmatch(f"{PART}/{PART}", found["name"]),
             str(Version(found["version"])) == found["version"] and len(found["version"]) <= 64,
             0 < len(label) <= 200 and label == " ".join(label.split()),

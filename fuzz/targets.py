@@ -23,6 +23,8 @@ TARGETS = {
     "hostfile": "teams",
     "written": "teams",
     "override": "teams",
+    "event": "agents",
+    "connecting": "agents",
 }
 
 

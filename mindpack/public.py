@@ -89,7 +89,7 @@ from mindpack.source.ingest import Ingested
 from mindpack.state.experience import Episode, Fact
 from mindpack.status import Coverage, Status
 from mindpack.sync.capsule import Capsule
-from mindpack.sync.run import Synced
+from mindpack.sync.results import Synced
 
 # fmt: off
 __all__ = [

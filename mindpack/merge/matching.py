@@ -59,7 +59,7 @@ def is_same(kind: Kind, incoming: Record, local: Record) -> bool:
 
 
 def same_value(name: str, new: Any, old: Any) -> bool:
-    if name == "files":
+    if name in ("files", "triggers"):
         return bool(new == old)
     if name == "paths":
         return set(new) == set(old)

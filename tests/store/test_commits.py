@@ -178,3 +178,28 @@ def test_eight_imports_at_once_all_land(exists, make_pack, tmp_path):
     assert [process.wait() for process in processes] == [0] * 8
     mind = mindpack.Mind(tmp_path / "new")
     assert (len(mind.records()), len(mind.status().packs), len(mind.log())) == (8, 8, 8)
+
+
+@pytest.mark.parametrize("how", ["kill", "full disk"])
+def test_connecting_that_is_cut_short_leaves_each_hosts_file_whole(how, tmp_path, monkeypatch):
+    names, old = (".claude/settings.json", ".mcp.json"), b'{"ours": 1}\n'
+
+    def connect():
+        mindpack.connect("claude", mind=tmp_path / ".mind")
+        return [(tmp_path / name).read_bytes() for name in names]
+
+    def full():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_files(tmp_path, dict.fromkeys(names, old))
+    new = connect()
+    for step in range(4):
+        write_files(tmp_path, dict.fromkeys(names, old))
+        if how == "kill":
+            assert killed_at(step, connect)
+        else:
+            with monkeypatch.context() as patch, pytest.raises(mindpack.StoreError, match="No space left"):
+                interrupt(patch.setattr, step, full, ("fsync", "replace"))
+                connect()
+        assert all((tmp_path / name).read_bytes() in (old, whole) for name, whole in zip(names, new, strict=True))
+        assert connect() == new
