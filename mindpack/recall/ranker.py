@@ -7,11 +7,13 @@ from functools import cached_property
 from math import log
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec.structs import replace
+
 from mindpack.recall.derived import class_of, for_stack
 from mindpack.recall.index import Document, Index, Match, any_term, best_of, either, fixed, index_of, narrowed
 from mindpack.recall.records import SUNK_DRAFT, VARIANT, fields_of, stored_record
 from mindpack.records.kinds import Data, Kind
-from mindpack.records.model import Record
+from mindpack.records.model import Record, Warning
 from mindpack.text.words import content_words, terms
 
 if TYPE_CHECKING:
@@ -152,7 +154,9 @@ class Ranker:
 
     def __init__(self, records: Iterable[Record]) -> None:
         self._records = list(records)
-        self._index = index_of(Document("", fields_of(record), b"%d" % at) for at, record in enumerate(self._records))
+        # A page does not show search terms, so a match on one would look like a mistake.
+        shown = (replace(one, search_terms=()) if isinstance(one, Warning) else one for one in self._records)
+        self._index = index_of(Document("", fields_of(record), b"%d" % at) for at, record in enumerate(shown))
 
     def search(self, query: str, limit: int) -> list[Record]:
         """The records that share a word with the query, best first."""
