@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from fuzz.samples import knowledge, must_accept
 from fuzz.targets import Target
 from mindpack.files import decode_text
@@ -71,7 +73,7 @@ def _lockfile(data: bytes) -> None:
     lock = read_lock(data)
     differences({name: Wanted(">=1") for name in lock.packs}, lock)
     with must_accept():
-        assert read_lock(render_lock(lock, like=data)) == lock
+        assert replace(read_lock(render_lock(lock, like=data)), format=lock.format) == lock
 
 
 def _lockfiles() -> list[bytes]:

@@ -20,7 +20,7 @@ class GitError(MindpackError):
 
 def is_root(folder: Path) -> bool:
     """Whether a repository, a worktree or a submodule starts here."""
-    return os.path.lexists(folder / ".git")
+    return os.path.isfile(folder / ".git") or os.path.lexists(folder / ".git/HEAD")
 
 
 def repository_root(folder: Path) -> Path | None:

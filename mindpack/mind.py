@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from mindpack.source.ingest import Ingested
     from mindpack.status import Coverage, Status
     from mindpack.sync.capsule import Capsule
-    from mindpack.sync.run import Synced
+    from mindpack.sync.results import Synced
     from mindpack.team.propose import Proposed
 
 
@@ -257,13 +257,13 @@ class Mind:
         sign for it. The mind, which is made if need be, and the two files change as one. With `frozen` the files never
         change, and the hosts' files that the project commits lose only revoked text.
         """
-        from mindpack.install.settled import still_settled
+        from mindpack.install.results import Installed, Options
+        from mindpack.store import unchanged
 
         is_plain = frozen and not (packs or targets or scope or name or vouch or dry_run)
-        if is_plain and (settled := still_settled(self.folder)):
-            return settled
+        if is_plain and (versions := unchanged.recalled(self.folder, "install", dict[str, str])) is not None:
+            return Installed(unchanged=versions)
         from mindpack.install.install import install
-        from mindpack.install.results import Options
 
         options = Options(
             action="install",

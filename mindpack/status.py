@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from mindpack.agents.health import Hooks, hooks_status
 from mindpack.context import Context
 from mindpack.errors import LicenseError, MindpackError
 from mindpack.files import touching, write_atomically
@@ -36,6 +37,7 @@ class Status(Struct, frozen=True):
     up_for_review: list[Item]
     #: What keeps a host on this machine from reading the project's files.
     hidden: list[str]
+    hooks: Hooks
 
 
 class _Tally(Struct):
@@ -68,6 +70,7 @@ def status(context: Context) -> Status:
             edited=[item for tally in tallies.values() for item in tally.edited],
             up_for_review=[item for tally in tallies.values() for item in tally.up_for_review],
             hidden=_hidden(transaction),
+            hooks=hooks_status(context.folder),
         )
 
     return context.read(plan)

@@ -12,9 +12,9 @@ from mindpack.cli.outcomes import (
     say_arrival,
     say_outcome,
     strategy_option,
-    target_option,
 )
 from mindpack.cli.progress import progress_bars
+from mindpack.cli.targets import target_option
 from mindpack.errors import TrustError
 from mindpack.install.results import Audit, Installed, Outdated, Vouch
 from mindpack.mind import Mind

@@ -74,12 +74,3 @@ def say_arrival(report: Imported) -> None:
 registry_option: Callable[[Any], Any] = click.option(
     "--registry", metavar="ALIAS", help="The registry to use, if there are several."
 )
-
-
-target_option: Callable[[Any], Any] = click.option(
-    "--target",
-    "targets",
-    metavar="TARGET",
-    multiple=True,
-    help="Write the files of agents-md, claude, cursor, copilot, gemini or skills from now on. Repeatable.",
-)

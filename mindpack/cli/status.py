@@ -1,5 +1,6 @@
 """status."""
 
+from mindpack.agents.health import hooks_lines
 from mindpack.cli.views import MOST, say_more
 from mindpack.mind import Mind
 from mindpack.status import Status
@@ -35,5 +36,9 @@ def _describe(found: Status) -> None:
             say((f"\n{title}: {len(items):,}", "bold"))
             table(((item.id, item.reason, brief(item.title, 60)) for item in items[:MOST]), indent="  ")
             say_more(len(items))
+    if lines := hooks_lines(found.hooks):
+        say("")
+        for line in lines:
+            say(line)
     for note in found.hidden:
         say(("\nNote: ", "warn"), note)

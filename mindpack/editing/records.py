@@ -18,6 +18,7 @@ from mindpack.records.model import Record
 from mindpack.records.reading import read_record
 from mindpack.records.skills import check_skill
 from mindpack.several import Several
+from mindpack.source.markdown import retitled
 from mindpack.state.ledger import Placement
 from mindpack.state.workspace import Workspace, plain
 from mindpack.store.transaction import Transaction
@@ -142,7 +143,7 @@ def edit(context: Context, record_id: str, kind: str | None, fields: Data) -> Re
         check_skill(new)
         exported = found.export(new)
         values = {name: exported.get(name, getattr(new, name)) for name in found.differing(old, new)}
-        workspace.update(found, known, values | home)
+        workspace.update(found, known, retitled(old, values) | home)
         transaction.log("edit", f"edited {found.name} {known}: {', '.join(values | home)}")
         return workspace.table(found).record(known)
 

@@ -95,6 +95,7 @@ def _edit(path: str, old: str, new: str, project: str) -> Action:
             had[line.strip()] -= 1
         else:
             added.append(line)
+    path = path.encode(errors="replace").decode().replace("\0", "?")
     whole, inside = os.path.realpath(path), os.path.join(os.path.realpath(project), "")
     name = whole.removeprefix(inside) if whole.startswith(inside) else os.path.basename(whole)
     return Action("edit", "\n".join(added), name.replace(os.sep, "/"), new)

@@ -13,7 +13,6 @@ from mindpack.install.apply import ProjectChangedError, apply
 from mindpack.install.job import Job, Snapshot
 from mindpack.install.plan import Plan, make_plan
 from mindpack.install.results import Installed, Options
-from mindpack.install.settled import note_settled
 from mindpack.install.sources.catalogue import Sources
 from mindpack.merge.strategies import strategy_named
 from mindpack.names import check_name, namespace_of
@@ -24,6 +23,7 @@ from mindpack.project.lockfile import differences
 from mindpack.project.settings import Wanted
 from mindpack.records.kinds import KINDS, kinds_named
 from mindpack.several import Several
+from mindpack.store import unchanged
 from mindpack.store.transaction import Transaction
 
 _ATTEMPTS = 20
@@ -134,7 +134,7 @@ def _run(context: Context, prepare: Callable[[Job, Sources], Plan], options: Opt
         removed = [replace(pack, dry_run=dry_run) for pack in report.removed]
         report = replace(report, packs=packs, removed=removed, dry_run=dry_run, notes=settled + report.notes + notes)
         # A registry has to be asked each time, since it may have revoked something.
-        if options.remember and not sources.uses_registry:
-            note_settled(context.folder, report, used[-1].stamps)
+        if options.remember and not sources.uses_registry and report == Installed(unchanged=report.unchanged):
+            unchanged.remember(used[-1], "install", report.unchanged)
         return report
     raise StoreError("Another program keeps changing this project.", "Nothing was written. Try again later.")

@@ -1,7 +1,5 @@
 """Putting the curated core that ships with mindpack into a mind."""
 
-import hashlib
-from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,12 +8,10 @@ from mindpack.context import Context
 from mindpack.library.triggers import read_triggers
 from mindpack.merge.imports import Imported, Incoming
 from mindpack.names import parse_version
-from mindpack.pack import codec
+from mindpack.pack.local import seal_locally
 from mindpack.pack.manifest import About
 from mindpack.pack.opening import Pack
-from mindpack.pack.sealing import seal
 from mindpack.records.kinds import WARNING, Knowledge
-from mindpack.signing.keys import SigningKey
 from mindpack.source.reader import read_folder, walk
 from mindpack.source.toml import read_about
 from mindpack.store.transaction import Transaction
@@ -60,16 +56,7 @@ def read_core() -> tuple[About, Knowledge]:
     return read_about(contents.about, "The core"), {**contents.knowledge, WARNING: list(warnings.values())}
 
 
-def _core_pack() -> "Pack":
-    """The shipped source as a pack, the same bytes every time.
-
-    Anyone can derive its key, so the signature proves nothing and the key is never stored or trusted. The pack is
-    accepted because it was made here, in memory, from the program's own files.
-    """
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
+def _core_pack() -> Pack:
+    """The shipped source as a pack, the same bytes every time. It is accepted as one of the program's own files."""
     about, knowledge = read_core()
-    key = SigningKey(Ed25519PrivateKey.from_private_bytes(hashlib.sha256(CORE_LABEL.encode()).digest()))
-    made = datetime(2027, 1, 1, tzinfo=UTC)
-    _, data = seal(replace(about, label=CORE_LABEL), codec.to_columns(knowledge), key, made)
-    return Pack(data, lambda manifest, signer: None)
+    return seal_locally(replace(about, label=CORE_LABEL), knowledge, CORE_LABEL)

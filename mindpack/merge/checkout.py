@@ -29,7 +29,7 @@ _LARGEST_FILE = 1 << 20
 
 class Checkout:
     def __init__(self, workspace: Workspace) -> None:
-        self._transaction = cast(Transaction, workspace._source)
+        self._transaction = cast(Transaction, workspace.loader)
         self._folder = self._transaction.folder
 
     def match(

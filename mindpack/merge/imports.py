@@ -12,7 +12,7 @@ from mindpack.merge.amending import amended
 from mindpack.merge.installed import InstalledRecords
 from mindpack.merge.outcome import Imported as Imported
 from mindpack.merge.outcome import Removed as Removed
-from mindpack.merge.plans import _import_kind, plan_import, plan_removal
+from mindpack.merge.plans import import_kind, plan_import, plan_removal
 from mindpack.merge.proposed import retire_proposed
 from mindpack.merge.strategies import strategy_named
 from mindpack.pack.manifest import About
@@ -140,7 +140,7 @@ class Incoming:
             report.known.clear()
             for kind in KINDS:
                 old, new = (InstalledRecords(workspace, one, kind) for one in (have, release))
-                _import_kind(old, new, report, strategy, flagged.get(kind.name, {}))
+                import_kind(old, new, report, strategy, flagged.get(kind.name, {}))
 
 
 def withdraw(transaction: Transaction, name: str, *, revoked: bool = False) -> Removed:

@@ -46,7 +46,7 @@ def plan_import(
     for kind in KINDS:
         if kind.plural in release.scope:
             old = InstalledRecords(workspace, earlier or replace(release, scope=()), kind)
-            _import_kind(
+            import_kind(
                 old, InstalledRecords(workspace, release, kind), outcome, strategy, (flagged or {}).get(kind.name, {})
             )
     if strategy.refuses:
@@ -94,7 +94,7 @@ def _check_not_reused(workspace: Workspace, release: Release) -> None:
                 )
 
 
-def _import_kind(
+def import_kind(
     old: InstalledRecords, new: InstalledRecords, outcome: Outcome, strategy: Strategy, flags: Mapping[str, str]
 ) -> None:
     workspace, kind, incoming, before = new.workspace, new.kind, new.published, old.published

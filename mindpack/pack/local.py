@@ -14,9 +14,9 @@ from mindpack.records.kinds import Knowledge
 from mindpack.signing.keys import SigningKey
 
 
-def seal_locally(about: About, knowledge: Knowledge) -> Pack:
+def seal_locally(about: About, knowledge: Knowledge, seed: str = "made on this machine") -> Pack:
     """Anyone can derive the key, so the signature proves nothing, and no trust store has that key."""
     check_procedures(knowledge)
-    key = SigningKey(Ed25519PrivateKey.from_private_bytes(hashlib.sha256(b"made on this machine").digest()))
+    key = SigningKey(Ed25519PrivateKey.from_private_bytes(hashlib.sha256(seed.encode()).digest()))
     _, data = seal(about, codec.to_columns(knowledge), key, datetime(2027, 1, 1, tzinfo=UTC))
     return Pack(data, lambda manifest, signer: None)

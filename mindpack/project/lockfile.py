@@ -14,7 +14,7 @@ from mindpack.pack.requires import Requirement
 from mindpack.project.settings import Wanted
 from mindpack.signing.keys import PublicKey
 from mindpack.store.folder import LOCK_FILE
-from mindpack.text.toml import parse_toml
+from mindpack.text.toml import parse_toml, toml_value
 
 if TYPE_CHECKING:
     from mindpack.pack.manifest import Manifest
@@ -119,11 +119,10 @@ def render_lock(lock: Lock, *, like: bytes = b"") -> bytes:
     needed = 2 if unpinned or any(locked.source or locked.requires for locked in lock.packs.values()) else 1
     lines = ["# Written by mindpack. Commit it, and review any change of a key.", f"format = {needed}"]
     for title, values in tables:
-        # These strings and lists of strings are spelled alike in JSON and TOML.
         lines += [
             "",
             f"[{title}]",
-            *(f"{key} = {msgspec.json.encode(value).decode()}" for key, value in values.items()),
+            *(f"{key} = {toml_value(value)}" for key, value in values.items()),
         ]
     return ("\r\n" if b"\r\n" in like else "\n").join([*lines, ""]).encode()
 

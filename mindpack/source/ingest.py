@@ -130,8 +130,12 @@ class _Ingestion:
             paths = [start + name for name in walk(folder)]
             self._folders |= {_digest(parent): parent for parent in {(root / name).parent for name in paths} | {folder}}
 
+        if root == self._root and any(name.startswith(f"{TEAM_FOLDER}/") for name in paths):
+            self.not_taken.append(NotTaken(TEAM_FOLDER, "mindpack's own"))
+            paths = [name for name in paths if not name.startswith(f"{TEAM_FOLDER}/")]
+
         def passed_over(path: str) -> str:
-            if root == self._root and (path.startswith(f"{TEAM_FOLDER}/") or self._written.is_ours(path)):
+            if root == self._root and self._written.is_ours(path):
                 return "mindpack's own"
             is_skill = (root / path).is_dir()
             return (

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from mindpack import limits
 from mindpack.errors import InputError, LimitError
+from mindpack.records.kinds import Data
 from mindpack.records.model import Record, Rule
 from mindpack.source.activation import activation_of
 from mindpack.text.display import as_title
@@ -195,3 +196,11 @@ def fixing_id(record: Record) -> Record:
         return replace(record, statement=f"{first} <!-- id: {record.id} -->{newline}{rest}")
     gap, newline, marker = record.lead.rpartition("\n")
     return replace(record, lead=f"{gap}{newline}<!-- id: {record.id} -->\n{marker}")
+
+
+def retitled(record: Record, values: Data) -> Data:
+    """New values for a record. A Markdown rule's title ends in the start of its text, and so follows that."""
+    if not (isinstance(record, Rule) and record.document and "statement" in values) or "title" in values:
+        return values
+    old, new = (as_title(ID_COMMENT.sub("", text)) for text in (record.statement, values["statement"]))
+    return values | {"title": record.title.removesuffix(old) + new} if record.title.endswith(old) else values

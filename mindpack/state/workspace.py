@@ -44,11 +44,12 @@ class Workspace:
         self.now = now
         self.tables: dict[Kind, Table] = {}
         self.archived: list[Archived] = []
-        self._source = source
+        self.loader = source
         self._bases: dict[tuple[str, Kind], dict[str, Record]] = {}
         self._before: dict[tuple[Kind, str], Data | None] = {}
         self._arrived: dict[tuple[str, Kind], dict[str, str]] = {}
         self._positions: dict[Kind, dict[str, int]] = {}
+        self._counted: set[Kind] = set()
         self._renamed: set[tuple[Kind, str]] = set()
         self._packs: dict[str, PackChange] = {}
 
@@ -56,7 +57,7 @@ class Workspace:
 
     def table(self, kind: Kind) -> Table:
         if kind not in self.tables:
-            self.tables[kind] = self._source.load_table(kind)
+            self.tables[kind] = self.loader.load_table(kind)
         return self.tables[kind]
 
     def knowledge(self, kinds: Iterable[Kind] = KINDS) -> Knowledge:
@@ -64,7 +65,7 @@ class Workspace:
 
     @cached_property
     def ledger(self) -> Ledger:
-        return self._source.load_ledger()
+        return self.loader.load_ledger()
 
     def installed(self, name: str) -> LedgerEntry:
         if name not in self.ledger.packs:
@@ -78,13 +79,13 @@ class Workspace:
         if kind.plural not in release.scope:
             return {}
         if key not in self._bases:
-            records = self._source.load_pack(release.as_taken)[kind]
+            records = self.loader.load_pack(release.as_taken)[kind]
             self._bases[key] = _Published(zip(map(kind.id_of, records), records, strict=True))
         return self._bases[key]
 
     def has_base(self, release: Release) -> bool:
         """False for an earlier release whose file was pruned."""
-        return self._source.has_pack(release.as_taken)
+        return self.loader.has_pack(release.as_taken)
 
     def releases_seen(self, name: str) -> set[Release]:
         """Every release of a pack that the mind has or has had."""
@@ -93,12 +94,12 @@ class Workspace:
 
     @cached_property
     def _past_releases(self) -> list[Release]:
-        return list(self._source.past_releases())
+        return list(self.loader.past_releases())
 
     def find(self, record_id: str, kinds: Sequence[Kind] = KINDS) -> tuple[Kind, str]:
         """The record with this id. Other letter case, or an inherited id without its pack, will do if only one fits."""
         # Looking for the id's bytes is far quicker than reading a file's records. An escaped id is found below.
-        likely = [kind for kind in kinds if kind in self.tables or self._source.mentions(kind, record_id)]
+        likely = [kind for kind in kinds if kind in self.tables or self.loader.mentions(kind, record_id)]
         found = [(kind, record_id) for kind in likely if record_id in self.table(kind)]
         if not found:
             ids = ids_meant(record_id, dict.fromkeys(known for kind in kinds for known in self.table(kind).entries))
@@ -114,7 +115,7 @@ class Workspace:
 
     def is_in_team(self) -> bool:
         """Whether the mind mirrors a project's files."""
-        return self._source.is_in_team()
+        return self.loader.is_in_team()
 
     def next_id(self, kind: Kind) -> str:
         """An unused id, such as G012. A team's minds would all count alike, so there it is drawn, such as G-3fa9c1."""
@@ -122,12 +123,17 @@ class Workspace:
             while (drawn := f"{kind.prefix}-{os.urandom(3).hex()}") in self.table(kind):
                 continue
             return drawn
-        entries, size = self.table(kind).entries, len(kind.prefix)
-        numbers = (text[size:] for text in entries if text.startswith(kind.prefix))
-        highest = max((int(n) for n in numbers if n.isascii() and n.isdigit() and len(n) < 19), default=0)
+        table, size = self.table(kind), len(kind.prefix)
         # Episodes may still name a record that was archived, so its id is not given out again.
-        highest = self.ledger.issued[kind.name] = max(highest, self.ledger.issued.get(kind.name, 0)) + 1
-        return f"{kind.prefix}{highest:03}"
+        highest = self.ledger.issued.get(kind.name, 0)
+        if kind not in self._counted:
+            self._counted.add(kind)
+            numbers = (text[size:] for text in table.entries if text.startswith(kind.prefix))
+            highest = max([highest, *(int(n) for n in numbers if n.isascii() and n.isdigit() and len(n) < 19)])
+        while (free := f"{kind.prefix}{(highest := highest + 1):03}") in table:
+            continue
+        self.ledger.issued[kind.name] = highest
+        return free
 
     # Changing records
 

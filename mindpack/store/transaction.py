@@ -1,6 +1,7 @@
 """Reading a mind as of one moment, and committing a plan made from it."""
 
 import hashlib
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -37,6 +38,9 @@ class Transaction:
         self.now = now
         self.workspace = Workspace(self, now)
         self.stamps: dict[Path, journal.Stamp] = {}
+        #: Other paths that the plan relies on, and when it began.
+        self.looked_at: set[str] = set()
+        self.started = time.time()
         self._home = home
         self._contents: dict[Path, bytes] = {}
         self._writes: dict[Path, bytes] = {}

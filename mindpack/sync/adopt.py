@@ -12,7 +12,7 @@ from mindpack.project.written import exact_digest, line_digests
 from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.kinds import PROCEDURE, RULE, Data, kind_of
 from mindpack.records.model import SKILL_FILE, File, Procedure, Record, Rule
-from mindpack.source.markdown import read_rules
+from mindpack.source.markdown import read_rules, retitled
 from mindpack.source.reader import is_litter, walk
 from mindpack.source.skills import read_files, skill_of
 from mindpack.state.ledger import Placement
@@ -142,7 +142,7 @@ def _adopt_text(workspace: Workspace, edit: Edit, added: set[str]) -> None:
 def _reworded(record: Record, old: str, new: str) -> Data | None:
     """The fields that make the record read as `new`, if the words between them were left as they were."""
     if has_markdown(record):
-        return {"statement": new, "rationale": ""}
+        return retitled(record, {"statement": new, "rationale": ""})
     values = {name: value.strip() for name in _TEXTS if (value := getattr(record, name, "")) and value.strip() in old}
     pattern = re.escape(old)
     for name, value in sorted(values.items(), key=lambda pair: -len(pair[1])):

@@ -26,6 +26,7 @@ class Checkout:
         self.hosts = USER_HOSTS if self.is_global else HOSTS
         self._names: dict[str, str] = {"": ""}
         self._hard_linked: dict[tuple[int, int], str] = {}
+        transaction.looked_at.add(str(self.root))
         self._files: dict[str, Path] = {}
         self._folders: set[str] = set()
         mind = Path(os.path.relpath(real(transaction.folder.path), self.root)).as_posix()
@@ -42,6 +43,7 @@ class Checkout:
         return self._names[path]
 
     def _followed(self, name: str, depth: int) -> str:
+        self.transaction.looked_at.add(os.path.join(self.root, name))
         if not os.path.lexists(os.path.join(self.root, name)):
             return name
         file = self.root / name
@@ -119,11 +121,6 @@ class Checkout:
             if include.endswith(".md") and not include.startswith(("..", "/")):
                 names |= self.loaded_with(include, depth + 1)
         return names
-
-    @property
-    def looked_at(self) -> list[str]:
-        """Each file and folder whose name was followed."""
-        return [os.path.join(self.root, name) for name in {*self._names, *self._names.values()}]
 
     def shown(self, path: str) -> str:
         """The path as an agent or a person would type it."""

@@ -189,6 +189,8 @@ class HostFiles:
             outcome = outcome._replace(content=like(outcome.content, have))
         wrong_mode = have is not None and executable is not None and is_executable(file) not in (executable, None)
         changed = outcome.content != have or (wrong_mode and path not in self._frozen)
+        if wrong_mode and not changed:
+            outcome = outcome._replace(problem=OUTDATED)
         self._note(path, have, outcome, executable, changed=changed)
         if outcome.content is None and have is not None and file.name == SKILL_FILE:
             self._new |= {file.parent / name: (None, None) for name in walk(file.parent) if is_litter(name)}

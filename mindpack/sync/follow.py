@@ -6,8 +6,8 @@ from mindpack.context import Context, Refresh
 from mindpack.errors import MindpackError
 from mindpack.project.files import ProjectFiles
 from mindpack.project.settings import load_settings, read_settings
+from mindpack.store import unchanged
 from mindpack.store.transaction import Transaction
-from mindpack.sync import unchanged
 from mindpack.sync.results import NOT_OURS, Synced, way_out
 from mindpack.text.display import count, some
 
@@ -53,7 +53,7 @@ def follow(context: Context, transaction: Transaction, how: Refresh) -> list[str
     if not (how.targets or read_settings(transaction.current(path), path).sync.targets):
         return []
     is_idle = not (how.targets or transaction.writes_files() or transaction.workspace.changes_advice())
-    if is_idle and unchanged.recalled(context.folder, whole_mind=False):
+    if is_idle and unchanged.recalled(context.folder, "hosts", bool, transaction):
         return []
     from mindpack.sync.hosts import targets_named
     from mindpack.sync.run import Run
@@ -65,8 +65,8 @@ def follow(context: Context, transaction: Transaction, how: Refresh) -> list[str
         run.share(everything=run.is_first)
     files = run.lay_out(frozen=how.frozen)
     report = run.report(files)
-    if is_idle:
-        run.remember(report, whole_mind=False)
+    if is_idle and report.is_idle:
+        unchanged.remember(transaction, "hosts", True)
     return notes_on(report) + run.commit(files, frozen=how.frozen)
 
 

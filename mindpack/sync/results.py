@@ -58,6 +58,10 @@ class Synced(Struct):
     #: Whether any of the hosts' files is other than the project's files would have it.
     drift: bool = False
 
+    @property
+    def is_idle(self) -> bool:
+        return not (self.drift or self.shared or self.skipped)
+
 
 def way_out(problems: set[str]) -> str:
     if EDITED in problems:

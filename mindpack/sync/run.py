@@ -1,7 +1,6 @@
 """One pass within a transaction: from the mind to the project's files, and from those alone to the hosts' files."""
 
 import os
-import time
 from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
@@ -14,14 +13,13 @@ from mindpack.project.written import WRITTEN_FILE, WrittenFiles
 from mindpack.records.model import SKILL_FILE
 from mindpack.store.folder import TEAM_FOLDER
 from mindpack.store.transaction import Transaction
-from mindpack.sync import unchanged, upgrade
+from mindpack.sync import upgrade
 from mindpack.sync.checkout import Checkout
 from mindpack.sync.files import HostFiles, Leave
 from mindpack.sync.hiding import hidden_here
 from mindpack.sync.hosts import targets_named
 from mindpack.sync.layout import Layout
-from mindpack.sync.results import OUTDATED, FileChange
-from mindpack.sync.results import Synced as Synced
+from mindpack.sync.results import OUTDATED, FileChange, Synced
 from mindpack.sync.supplies import Supplies
 from mindpack.team.folder import Key
 from mindpack.team.mirror import OWN, Mirror
@@ -33,7 +31,6 @@ _ATTRIBUTES = ".gitattributes"
 
 class Run:
     def __init__(self, transaction: Transaction, added: Iterable[str], dropped: Collection[str] = ()) -> None:
-        self._started = time.time()
         self._transaction, self.project, self.checkout = transaction, ProjectFiles(transaction), Checkout(transaction)
         self._had = targets_named(self.project.settings.sync.targets)
         self.targets = tuple(sorted({*self._had, *added}.difference(dropped)))
@@ -123,10 +120,6 @@ class Run:
         return Synced(
             self._layout.fitted, self.mirror.shared, changes, skipped, supplies.missing, notes=notes, drift=drift
         )
-
-    def remember(self, report: Synced, *, whole_mind: bool) -> None:
-        paths = [*map(str, self._transaction.stamps), *self.checkout.looked_at]
-        unchanged.remember(self._transaction.folder, report, paths, self._started, whole_mind=whole_mind)
 
     def commit(self, files: HostFiles, *, frozen: bool = False) -> list[str]:
         """Returns notes."""

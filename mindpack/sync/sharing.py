@@ -14,6 +14,7 @@ from mindpack.screen.findings import blocks_sending, check_outgoing, first_findi
 from mindpack.screen.scan import redacted
 from mindpack.several import several
 from mindpack.state.workspace import Workspace, plain
+from mindpack.store import unchanged
 from mindpack.store.transaction import Transaction
 from mindpack.sync.files import HostFiles
 from mindpack.sync.hosts import targets_named
@@ -56,8 +57,8 @@ def share_and_write(context: Context, request: "Request", *, remember: bool) -> 
         report = run.report(files)
         records = (record for kind in KINDS for record in transaction.workspace.table(kind).records())
         report.left_out = dict(Counter(filter(None, (record.stays_home for record in records))))
-        if remember:
-            run.remember(report, whole_mind=True)
+        if remember and report.is_idle:
+            unchanged.remember(transaction, "check", (report.targets, report.files, report.left_out, report.notes))
         if not request.check:
             check_outgoing(run.mirror.kept_back, (), "Edit it, make it private, or use --redact.")
             _refuse_problems(report.files)

@@ -4,8 +4,10 @@ from msgspec import Struct
 
 from mindpack.context import Context
 from mindpack.several import Several
-from mindpack.sync import unchanged
-from mindpack.sync.results import Synced
+from mindpack.store import unchanged
+from mindpack.sync.results import FileChange, Fitted, Synced
+
+_Checked = tuple[list[Fitted], list[FileChange], dict[str, int], list[str]]
 
 
 class Request(Struct, frozen=True):
@@ -20,8 +22,9 @@ class Request(Struct, frozen=True):
 
 def sync(context: Context, request: Request) -> Synced:
     is_plain_check = request == Request((), (), True, False, False, False, ())
-    if is_plain_check and (report := unchanged.recalled(context.folder, whole_mind=True)):
-        return report
+    if is_plain_check and (last := unchanged.recalled(context.folder, "check", _Checked)):
+        targets, files, left_out, notes = last
+        return Synced(targets, [], files, [], [], left_out, notes)
     from mindpack.sync.sharing import share_and_write
 
     return share_and_write(context, request, remember=is_plain_check)

@@ -14,7 +14,7 @@ from mindpack.pack.manifest import About
 from mindpack.pack.requires import OVERRIDES, Override, read_override
 from mindpack.records.kinds import Data, Kind, kind_named, kind_of
 from mindpack.records.model import File, Procedure, Record
-from mindpack.source.markdown import fixing_id
+from mindpack.source.markdown import fixing_id, retitled
 from mindpack.source.reader import is_override, read_folder, walk
 from mindpack.source.skills import skill_of
 from mindpack.source.toml import record_data
@@ -183,7 +183,10 @@ class SourceFolder:
         for key in keys:
             own, old = self.own[key], self._own_before[key]
             kind = kind_of(own.record)
-            if own.extras or set(kind.differing(old.record, own.record)) - {"statement"}:
+            reworded = retitled(old.record, {"statement": getattr(own.record, "statement", "")})
+            if own.extras or any(
+                reworded.get(name) != getattr(own.record, name) for name in kind.differing(old.record, own.record)
+            ):
                 self._files[key] = self._home_for(key)
             else:
                 stay.append(fixing_id(own.record) if self.fixes_ids and own != old else own.record)

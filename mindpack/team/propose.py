@@ -20,6 +20,7 @@ from mindpack.project.settings import load_settings
 from mindpack.records.kinds import KINDS, LAYOUT, Kind, by_kind, kind_named, kind_of
 from mindpack.records.model import Procedure, Record
 from mindpack.screen.findings import check_outgoing, screen_knowledge
+from mindpack.source.markdown import retitled
 from mindpack.source.reader import DOCUMENT, files_of
 from mindpack.source.toml import MANIFEST_FILE
 from mindpack.store.transaction import Transaction
@@ -135,7 +136,9 @@ def _apply(source: SourceFolder, kind: Kind, overrides: list[Override], report: 
         changed, disputed = overridden(kind, record, override)
         if DOCUMENT.search(source.file_of(key)) and "statement" in override.now:
             # In Markdown, a title follows from the text.
-            changed = replace(changed, title=record.headline)
+            changed = replace(
+                changed, title=retitled(record, {"statement": changed.claim}).get("title", record.headline)
+            )
         if disputed:
             report.skipped.append(
                 item_for(kind, record, reason=f"the source has changed its {', '.join(disputed)} too")

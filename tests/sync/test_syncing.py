@@ -8,7 +8,7 @@ import pytest
 
 import mindpack
 from mindpack import ConflictError, Mind, ScreeningError
-from mindpack.sync import unchanged
+from mindpack.store import unchanged
 from tests.support import doubt, git, procedure, repository, rule, snapshot, warning, write_files, write_mind
 
 DOCUMENT = """# Style
@@ -326,7 +326,9 @@ def test_a_repeated_check_sees_every_change(mind, root, build, change, monkeypat
     mind.install(build({"style.md": DOCUMENT, "audit/SKILL.md": "Audit it."}, "2"), targets="agents-md,claude")
     mind.sync()
     monkeypatch.setattr(unchanged, "_RACY_SECONDS", -1)
-    assert mind.sync(check=True) == unchanged.recalled(mind.folder, whole_mind=True)
+    assert mind.sync(check=True) == mind.sync(check=True) and unchanged.recalled(mind.folder, "check", list)
+    for _ in range(3):
+        mind.install(frozen=True)
     time.sleep(0.02)
     skill = root / ".claude/skills/audit/SKILL.md"
     if change == "edit":
@@ -345,6 +347,7 @@ def test_a_repeated_check_sees_every_change(mind, root, build, change, monkeypat
     else:
         write_files(root, {".agents/mindpack/rules/new.md" if change == "team file" else change: "- New\n"})
     assert mind.sync(check=True).drift
+    assert change == "mind" or mind.install(frozen=True).notes
 
 
 def test_a_shared_file_that_git_ignores_has_no_part_in_what_is_written(mind, root):

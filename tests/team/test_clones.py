@@ -164,6 +164,7 @@ def test_markdown_in_the_teams_folder_is_read_and_edited_in_place(team):
     record = one.claims["Use tabs."]
     one.mind.edit(record.id, statement="Use spaces.")
     assert path.read_text() == f"# Style\n\n- Use spaces. <!-- id: {record.id} -->\n- Wrap at 100.\n"
+    assert one.claims["Use spaces."].title == "Style: Use spaces"
     assert "# Style\n\n- Use spaces.\n- Wrap at 100.\n" in one.agents
 
 
