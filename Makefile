@@ -29,9 +29,10 @@ $(HOSTS)/node_modules:
 hosts: setup $(HOSTS)/node_modules
 	MINDPACK_TEST_HOSTS=$(abspath $(HOSTS)) unshare -n sh -c 'ip link set lo up && $(BIN)/pytest tests/hosts'
 
-# TEXT names a folder of English Markdown to make records from.
+# TEXT names a folder of English Markdown to make records from, and SKILLS one of skills.
 bench: setup
 	$(BIN)/python -m benchmarks.run $(if $(TEXT),--text $(TEXT))
+	$(if $(SKILLS),$(BIN)/python -m benchmarks.skills $(SKILLS))
 	$(BIN)/python -m benchmarks.everyday $(if $(TEXT),--text $(TEXT))
 	$(BIN)/python -m benchmarks.recall $(if $(TEXT),--text $(TEXT))
 	$(BIN)/python -m benchmarks.hook $(if $(TEXT),--text $(TEXT))

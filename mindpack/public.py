@@ -19,7 +19,7 @@ from mindpack.errors import (
 )
 from mindpack.history.prune import Pruned
 from mindpack.history.undo import LogEntry, Undone
-from mindpack.install.results import Audit, Installed, Outdated, Review
+from mindpack.install.results import Audit, Installed, Outdated
 from mindpack.keyring.manage import KeyInfo, Trusted, distrust, list_keys, new_key, show_key, trust, trusted
 from mindpack.learning.consolidation import Consolidated
 from mindpack.learning.drafts import Approved

@@ -6,21 +6,21 @@ from contextlib import nullcontext, redirect_stdout
 import click
 
 from mindpack.cli.views import say_difference, say_field, say_fields, say_files, say_findings, say_runnable
-from mindpack.install.results import Review
+from mindpack.install.results import VouchReview
 from mindpack.records.kinds import LAYOUT, kind_named
 from mindpack.records.model import SKILL_FILE
 from mindpack.terminal.output import say, wants_json
 from mindpack.text.display import brief
 
 
-def review(found: Review, *, ask: bool) -> bool:
+def review(found: VouchReview, *, ask: bool) -> bool:
     """Where there is no terminal to ask at, the flag is the answer."""
     with redirect_stdout(sys.stderr) if wants_json() else nullcontext():
         _show(found)
     return not (ask and sys.stdin.isatty()) or click.confirm(f"Vouch for {found.name} with your own key?", err=True)
 
 
-def _show(found: Review) -> None:
+def _show(found: VouchReview) -> None:
     since = f", and these are its changes since {found.previous}" if found.previous else ", and this is what it holds"
     say((f"{found.name} {found.version}", "bold"), f" from {found.source}\nNobody whom you trust has signed it{since}.")
     for change in found.changes:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str, int, int], None]
 
 
-class Review(Struct, frozen=True, kw_only=True):
+class VouchReview(Struct, frozen=True, kw_only=True):
     """What a person is asked to vouch for."""
 
     name: str
@@ -34,7 +34,7 @@ class Review(Struct, frozen=True, kw_only=True):
 
 
 #: Whether to vouch for what nobody has signed, or a function that is shown each such release and says.
-Vouch = bool | Callable[[Review], bool]
+Vouch = bool | Callable[[VouchReview], bool]
 
 
 class Options(Struct, frozen=True, kw_only=True):

@@ -7,7 +7,12 @@ from mindpack.several import Several
 from mindpack.store import unchanged
 from mindpack.sync.results import FileChange, Fitted, Synced
 
-_Checked = tuple[list[Fitted], list[FileChange], dict[str, int], list[str]]
+
+class _Checked(Struct, array_like=True):
+    targets: list[Fitted]
+    files: list[FileChange]
+    left_out: dict[str, int]
+    notes: list[str]
 
 
 class Request(Struct, frozen=True):
@@ -23,8 +28,7 @@ class Request(Struct, frozen=True):
 def sync(context: Context, request: Request) -> Synced:
     is_plain_check = request == Request((), (), True, False, False, False, ())
     if is_plain_check and (last := unchanged.recalled(context.folder, "check", _Checked)):
-        targets, files, left_out, notes = last
-        return Synced(targets, [], files, [], [], left_out, notes)
+        return Synced(last.targets, [], last.files, [], [], last.left_out, last.notes)
     from mindpack.sync.sharing import share_and_write
 
     return share_and_write(context, request, remember=is_plain_check)

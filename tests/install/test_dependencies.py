@@ -7,7 +7,7 @@ from tests.install.conftest import agents, clone, committed, id_of, statements, 
 from tests.registry.harness import PUBLISHER, sealed
 from tests.support import rule, write_files
 
-BASE = "- Indent with tabs. <!-- id: indent -->\n- Review every change. <!-- id: review -->\n- Log in JSON.\n"
+BASE = "- Indent with tabs. <!-- id: indent -->\n- VouchReview every change. <!-- id: review -->\n- Log in JSON.\n"
 SPACES = 'pack = "acme/z-base"\nkind = "rule"\nid = "indent"\n[now]\nstatement = "Indent with four spaces."\n'
 NO_REVIEW = 'pack = "acme/z-base"\nkind = "rule"\nid = "review"\nstate = "forgotten"\n'
 
@@ -58,10 +58,10 @@ def test_a_change_of_override_alone_reaches_the_mind_and_the_teams_own_edit_stan
     dev("update", "acme/a-team")
     clone(other, dev)("sync", "--check")
     for one in (dev, other):
-        assert "Review" not in agents(one) + str(statements(one)) and not one("status", "--json").json["held"]
+        assert "VouchReview" not in agents(one) + str(statements(one)) and not one("status", "--json").json["held"]
         assert "two spaces" in agents(one) and id_of(one, "two spaces")
     dev("undo")
-    assert "Review" in agents(dev) and id_of(dev, "Review")
+    assert "VouchReview" in agents(dev) and id_of(dev, "VouchReview")
 
 
 def test_an_older_version_is_taken_where_the_newest_cannot_fit(dev, chain):

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from mindpack.errors import MindpackError, TrustError
 from mindpack.install.job import Job
-from mindpack.install.results import Review
+from mindpack.install.results import VouchReview
 from mindpack.install.sources.source import Source
 from mindpack.keyring.keys import DEFAULT_KEY, Keys
 from mindpack.names import parse_version
@@ -71,7 +71,7 @@ class TreeSource(Source):
         signature = sshsig.sign(_statement(name, locked), key, _NAMESPACE)
         return replace(locked, signer=key.public.line, vouch=sshsig.as_line(signature))
 
-    def _refusal(self, review: Review) -> MindpackError:
+    def _refusal(self, review: VouchReview) -> MindpackError:
         if review.previous is None or not self.job.project.entry(review.name).locked:
             return self.unsigned[review.version]
         lines = [f"  {one.change} {one.kind} {one.id}: {brief(one.title, 80)}" for one in review.changes[:20]]
@@ -82,7 +82,7 @@ class TreeSource(Source):
             **refusal.details,
         )
 
-    def _review(self, name: str, locked: Locked) -> Review:
+    def _review(self, name: str, locked: Locked) -> VouchReview:
         pack, release = self._built[locked.version][0], self.job.snapshot.releases.get(name)
         before: Knowledge = {}
         if release and not release.licensed:
@@ -91,7 +91,7 @@ class TreeSource(Source):
         earlier = {one.name: one for one in before.get(PROCEDURE, ()) if isinstance(one, Procedure)}
         skills = (one for one in pack.knowledge[PROCEDURE] if isinstance(one, Procedure))
         about = pack.manifest.about
-        return Review(
+        return VouchReview(
             name=name,
             version=locked.version,
             source=self.address,
