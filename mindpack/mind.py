@@ -253,7 +253,7 @@ class Mind:
         """Adds packs with what they require, and brings the mind in step with the project.
 
         Each is NAME[RANGE], a pack's file or its URL, git+URL, or a folder. `name` is for one of the last two. What no
-        trusted key has signed needs `vouch`: True, or a function that is given a `VouchReview` and says whether `key` may
+        trusted key has signed needs `vouch`: True, or a function that is given a `VouchReview` and says if `key` may
         sign for it. The mind, which is made if need be, and the two files change as one. With `frozen` the files never
         change, and the hosts' files that the project commits lose only revoked text.
         """

@@ -136,6 +136,7 @@ def _apply(source: SourceFolder, kind: Kind, overrides: list[Override], report: 
         changed, disputed = overridden(kind, record, override)
         if DOCUMENT.search(source.file_of(key)) and "statement" in override.now:
             # In Markdown, a title follows from the text.
+            disputed = [name for name in disputed if name != "title"]
             changed = replace(
                 changed, title=retitled(record, {"statement": changed.claim}).get("title", record.headline)
             )
