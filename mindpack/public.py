@@ -19,7 +19,7 @@ from mindpack.errors import (
 )
 from mindpack.history.prune import Pruned
 from mindpack.history.undo import LogEntry, Undone
-from mindpack.install.results import Audit, Installed, Outdated
+from mindpack.install.results import Audit, Installed, Outdated, VouchReview
 from mindpack.keyring.manage import KeyInfo, Trusted, distrust, list_keys, new_key, show_key, trust, trusted
 from mindpack.learning.consolidation import Consolidated
 from mindpack.learning.drafts import Approved
@@ -90,6 +90,7 @@ from mindpack.state.experience import Episode, Fact
 from mindpack.status import Coverage, Status
 from mindpack.sync.capsule import Capsule
 from mindpack.sync.results import Synced
+from mindpack.team.propose import Proposed
 
 # fmt: off
 __all__ = [
