@@ -1,10 +1,9 @@
 """From knowledge to a file: screen, seal, write. Every way of making a pack ends here."""
 
 import hashlib
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypedDict, TypeVar
+from typing import TypedDict
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -35,10 +34,6 @@ from mindpack.screen.findings import (
 from mindpack.screen.scan import redacted
 from mindpack.signing.envelope import new_release_key
 from mindpack.signing.keys import SigningKey
-
-T = TypeVar("T")
-
-_WORTH_A_THREAD = 2000
 
 
 class Sealing(TypedDict, total=False):
@@ -86,11 +81,8 @@ def write_pack(
     chosen = sealing.get("key") or keys.default_name()
     key = keys.load(chosen, sealing.get("passphrase")) if chosen else SigningKey.generate()
     release_key = new_release_key() if sealing.get("encrypt") else None
-    columns, time = codec.to_columns(knowledge), build_time(clock)
-    # Compressing leaves the interpreter free for screening, which seldom changes anything.
-    sealed = _started(partial(seal, about, columns, key, time, release_key), sum(table.count for table in columns))
-    about, tables, findings, allowed = _screened(about, columns, sealing, home)
-    manifest, data = sealed() if tables is columns else seal(about, tables, key, time, release_key)
+    about, tables, findings, allowed = _screened(about, codec.to_columns(knowledge), sealing, home)
+    manifest, data = seal(about, tables, key, build_time(clock), release_key)
     if not chosen:
         try:
             keys.add(DEFAULT_KEY, key)
@@ -102,15 +94,6 @@ def write_pack(
     write_atomically(path, data)
     remember_waivers(home, allowed)
     return _written(path, manifest, data, key, None if chosen else str(keys.path(DEFAULT_KEY)), findings)
-
-
-def _started(work: Callable[[], T], records: int) -> Callable[[], T]:
-    """A function that gives the work's result. For many records, the work begins at once in a thread."""
-    if records < _WORTH_A_THREAD:
-        return work
-    from concurrent.futures import ThreadPoolExecutor
-
-    return ThreadPoolExecutor(1).submit(work).result
 
 
 def _check_overwritable(path: Path) -> None:
