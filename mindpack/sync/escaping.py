@@ -18,7 +18,7 @@ _NOT_IN_QUOTES = re.compile(r"[`\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)
 def escaped(text: str) -> str:
     """Claude Code and Gemini CLI replace `@path` with that file, unless it is in code between backticks."""
     text = _MARKER.sub(r"\1\\\2", re.sub(r"\r\n?", "\n", text))
-    if not ("```" in text or "~~~" in text or "<!--" in text or _HAS_MENTION.search(text)):
+    if not ("```" in text or "~~~" in text or "<!--" in text or ("@" in text and _HAS_MENTION.search(text))):
         return text
     lines, tokens = text.split("\n"), parser().parse(f"{text}\n\nend")
     fences = [token.map for token in tokens if token.map and token.type == "fence" and "`" in token.markup]
