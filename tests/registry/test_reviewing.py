@@ -217,8 +217,7 @@ def test_changes_cover_documents_skills_triggers_requirements_and_the_prompt(vis
 def test_the_filter_ranks_and_a_tag_is_exact(visit, page):
     visit("/packs/acme/library")
     submit(page, "Filter records", "JWTs")
-    # The others have the word only among their search terms.
-    assert page.locator("article h3").all_inner_texts()[:2] == ["JWT never expires", "Sessions outlive a logout"]
+    expect(page.locator("article h3")).to_have_text(["JWT never expires", "Sessions outlive a logout"])
     page.get_by_role("link", name="Go", exact=True).click()
     expect(page.locator("article h3")).to_have_text(["Sessions outlive a logout"])
     visit("/packs/acme/library?filter=A07")
