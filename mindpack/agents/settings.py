@@ -51,9 +51,6 @@ class Settings:
         events: dict[str, Any] = self._checked(self._data.get("hooks", {}), dict, "'hooks'")
         return events
 
-    def has_hooks(self) -> bool:
-        return bool(_ANY_OF_OURS.search(json.dumps(self._events())))
-
     def add_hooks(self, host: Host) -> None:
         """An entry that is there keeps its place, by which Codex remembers its approval."""
         if host.hooks_version:

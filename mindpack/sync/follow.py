@@ -5,6 +5,7 @@ from contextlib import suppress
 from mindpack.context import Context, Refresh
 from mindpack.errors import MindpackError
 from mindpack.project.files import ProjectFiles
+from mindpack.project.graph import identities
 from mindpack.project.settings import load_settings, read_settings
 from mindpack.store import unchanged
 from mindpack.store.transaction import Transaction
@@ -30,11 +31,11 @@ def catch_up(context: Context) -> None:
             mirror.pull()
             mirror.save()
         installed = {
-            name: one.release.sha256
+            name: one.release.identity
             for name, one in packs.items()
             if name in project.lock.packs or project.entry(name).installed
         }
-        transaction.mirrors_checkout = installed == {name: locked.sha256 for name, locked in project.lock.packs.items()}
+        transaction.mirrors_checkout = installed == identities(project.lock.packs)
         return transaction.mirrors_checkout
 
     if alone.change(pull, create=True)[0]:
@@ -59,9 +60,9 @@ def follow(context: Context, transaction: Transaction, how: Refresh) -> list[str
     from mindpack.sync.run import Run
 
     run = Run(transaction, targets_named(how.targets))
-    if how.frozen:
+    if how.frozen or run.is_new:
         run.mirror.pull()
-    else:
+    if not how.frozen:
         run.share(everything=run.is_first)
     files = run.lay_out(frozen=how.frozen)
     report = run.report(files)

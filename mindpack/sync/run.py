@@ -32,15 +32,19 @@ _ATTRIBUTES = ".gitattributes"
 class Run:
     def __init__(self, transaction: Transaction, added: Iterable[str], dropped: Collection[str] = ()) -> None:
         self._transaction, self.project, self.checkout = transaction, ProjectFiles(transaction), Checkout(transaction)
-        self._had = targets_named(self.project.settings.sync.targets)
-        self.targets = tuple(sorted({*self._had, *added}.difference(dropped)))
-        self.set(targets=self.targets if self.targets != self._had else self.project.settings.sync.targets)
+        had = targets_named(self.project.settings.sync.targets)
+        #: Whether the project had no targets until now.
+        self.is_new = not had
+        self.targets = tuple(sorted({*had, *added}.difference(dropped)))
+        if self.targets != had:
+            self.set(targets=self.targets)
         self.mirror = Mirror(transaction, self.project)
-        if not self._had:
+        if self.is_new:
             self.mirror.start_afresh()
         self._written, self._old = WrittenFiles(transaction), upgrade.old_files(self.checkout)
         self._revoked = {f"{one.name} {one.version}" for one in known_revocations(transaction)}
         self._revoked |= {f"{name} {version}" for name, version in self.project.lock.revoked.items()}
+        self._revoked_packs = {owner.partition(" ")[0] for owner in self._revoked}
         before, now = read_lock(transaction.read(transaction.folder.lockfile)).packs, self.project.lock.packs
         self._relocked = {name for name in {*before, *now} if before.get(name) != now.get(name)}
         #: Files whose hand edits have been taken.
@@ -54,21 +58,18 @@ class Run:
     @property
     def is_first(self) -> bool:
         """Whether the project has yet to be given what the mind has."""
-        return not self._had or bool(self._old and not self._written.pieces)
+        return self.is_new or bool(self._old and not self._written.pieces)
 
     def share(self, *, everything: bool) -> None:
         """From the mind to the project: what this transaction changed, or `everything` that is lacking."""
         workspace, mirror, lock = self._transaction.workspace, self.mirror, self.project.lock
-        if not self._had:
-            mirror.pull()
         if self._old:
-            gone = {owner.partition(" ")[0] for owner in self._revoked}
             as_published = self.project.settings.sync.packs_only
 
             def settled(pack: str) -> bool:
                 return (
                     as_published
-                    or pack in gone
+                    or pack in self._revoked_packs
                     or pack in self._relocked
                     or (pack in lock.packs and pack not in workspace.ledger.packs)
                 )
@@ -87,9 +88,8 @@ class Run:
         self.supplies = Supplies(self._transaction.workspace, self.project, self.mirror.team)
         missing = self.supplies.missing
         self._layout = Layout(self.checkout, self.targets, self.supplies.all, missing)
-        gone = {owner.partition(" ")[0] for owner in self._revoked}
         # A file of format 1 is replaced as a whole, so it waits until all of its packs are here.
-        tainted = {name for name, text in self._old.items() if upgrade.packs_in(text) & gone}
+        tainted = {name for name, text in self._old.items() if upgrade.packs_in(text) & self._revoked_packs}
         written = {page.path for page in self._layout.pages.values()}
         old = {name: text for name, text in self._old.items() if name in written or not name.endswith(SKILL_FILE)}
         waiting = {
@@ -128,7 +128,7 @@ class Run:
         self.project.save(transaction, frozen=frozen)
         self.mirror.save()
         changed = self._written.save(transaction, files.pieces, frozen=frozen)
-        transaction.mirrors_checkout = not self._was_behind or not self._had
+        transaction.mirrors_checkout = not self._was_behind or self.is_new
         if (
             frozen
             or self.checkout.is_global

@@ -39,8 +39,12 @@ def key_of(record: Record) -> Key:
     return kind_of(record).name, record.id
 
 
+def _digest(*identity: str) -> str:
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:6]
+
+
 def _file_name(title: str, *identity: str) -> str:
-    return f"{slug(title, 40) or 'record'}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:6]}.toml"
+    return f"{slug(title, 40) or 'record'}-{_digest(*identity)}.toml"
 
 
 class Files(Protocol):
@@ -70,7 +74,7 @@ class SourceFolder:
             record = one.record
             if key_of(record) in self.own:
                 # Two branches have each shared a record under this id.
-                record = kind_of(record).with_id(record, f"{record.id}-{_file_name('', one.file)[-11:-5]}")
+                record = kind_of(record).with_id(record, f"{record.id}-{_digest(one.file)}")
             self.own[key_of(record)] = Own(record, one.extras)
             self._files[key_of(record)], self._folders[key_of(record)] = one.file, one.folder
         for path in paths:
