@@ -7,15 +7,15 @@ bound is also why the standard `re` module is safe here.
 import re
 import unicodedata
 
-_REACH = 160
+REACH = 160
 
 
-def _has(pattern: str, text: str) -> bool:
+def has(pattern: str, text: str) -> bool:
     return re.search(pattern, text, re.IGNORECASE) is not None
 
 
-def _before(text: str, start: int) -> str:
-    return text[max(0, start - _REACH) : start]
+def text_before(text: str, start: int) -> str:
+    return text[max(0, start - REACH) : start]
 
 
 # Secrets
@@ -61,20 +61,20 @@ _NAMES_AN_OBJECT = (
 
 def sample_token(text: str, start: int, end: int) -> bool:
     """A vendor's prefix followed by filler, such as a row of x's or the word EXAMPLE."""
-    value = text[start : min(end, start + _REACH)]
-    return _has(_STAND_IN, value) or len(set(value[-16:])) < 4
+    value = text[start : min(end, start + REACH)]
+    return has(_STAND_IN, value) or len(set(value[-16:])) < 4
 
 
 def sample_key(text: str, start: int, end: int) -> bool:
     """A key block whose body is filler. A real body is long enough to spell a short word by chance."""
-    body = text[start : min(end, start + _REACH)].split("-----")[2]
-    return len(set(body)) < 10 or _has(r"your_|_here|placeholder", body)
+    body = text[start : min(end, start + REACH)].split("-----")[2]
+    return len(set(body)) < 10 or has(r"your_|_here|placeholder", body)
 
 
 def _stands_in(value: str) -> bool:
     return (
-        _has(_STAND_IN, value)
-        or _has(_TEMPLATE, value)
+        has(_STAND_IN, value)
+        or has(_TEMPLATE, value)
         or not re.sub(rf"(?i){_STOCK_WORDS}|1234?5?6?7?8?9?0?|[\W_]", "", value)
     )
 
@@ -86,29 +86,29 @@ def sample_value(text: str, start: int, end: int) -> bool:
     later = (
         value
         for name, value in zip(parameters[::2], parameters[1::2], strict=True)
-        if _has("pass|pwd|secret|token|key", name)
+        if has("pass|pwd|secret|token|key", name)
     )
-    return all(_no_part_arbitrary(value[:_REACH]) for value in (value, *later))
+    return all(_no_part_arbitrary(value[:REACH]) for value in (value, *later))
 
 
 def _no_part_arbitrary(value: str) -> bool:
     word = re.split(r"""[\s"'`]|[^\x00-\x7f]""", value)[0].rstrip(".,;)")
     head = re.split("[,;]", word)[0]
     # After a comma comes more of a password, or the next argument of a call.
-    return _not_arbitrary(head) and (_has(r"[(\[{<]", word) or _not_arbitrary(word))
+    return _not_arbitrary(head) and (has(r"[(\[{<]", word) or _not_arbitrary(word))
 
 
 def _name_before(text: str, start: int) -> str:
-    found = re.search(r"([\w.-]+)\W*$", _before(text, start)[-80:])
+    found = re.search(r"([\w.-]+)\W*$", text_before(text, start)[-80:])
     return found[1] if found else ""
 
 
 def sample_named_value(text: str, start: int, end: int) -> bool:
     """As `sample_value`, and also a value whose name says that it is only about a secret, or a token of design."""
-    name, value = _name_before(text, start), text[start : min(end, start + _REACH)]
-    if not _has(r"(?:pass(?:word|wd)?|pwd)$", name):
-        harmless = _has(_ABOUT_A_SECRET, name) or _has(_STYLE, value)
-        return (harmless and not _has("[&,;]", value)) or sample_value(text, start, end)
+    name, value = _name_before(text, start), text[start : min(end, start + REACH)]
+    if not has(r"(?:pass(?:word|wd)?|pwd)$", name):
+        harmless = has(_ABOUT_A_SECRET, name) or has(_STYLE, value)
+        return (harmless and not has("[&,;]", value)) or sample_value(text, start, end)
     if text[start - 1] in "\"'" and (_typed_password(value) or not all(map(_not_arbitrary, value.split()[:4]))):
         return False
     return sample_value(text, start, end)
@@ -117,8 +117,8 @@ def sample_named_value(text: str, start: int, end: int) -> bool:
 def sample_named_key(text: str, start: int, end: int) -> bool:
     """A key that opens nothing, such as a cache's or a public one, or a value that is not random."""
     name = _name_before(text, start)
-    value = text[start : min(end, start + _REACH)]
-    return _has(_OPENS_NOTHING, name) or _has(_ABOUT_A_SECRET, name) or not _is_random(value) or _stands_in(value)
+    value = text[start : min(end, start + REACH)]
+    return has(_OPENS_NOTHING, name) or has(_ABOUT_A_SECRET, name) or not _is_random(value) or _stands_in(value)
 
 
 def _is_random(value: str) -> bool:
@@ -135,30 +135,30 @@ def _is_random(value: str) -> bool:
 
 def not_a_key(text: str, start: int, end: int) -> bool:
     """A digest, a file, a name in code or the id of an object, all of which are shorter or plainer than a key."""
-    value = text[start : min(end, start + _REACH)]
+    value = text[start : min(end, start + REACH)]
     prefix, rest = re.split(r"[_.-]|(?<=^ATATT)|(?<=^dapi)", value, maxsplit=1)
     # A host's or a pod's name has many short parts.
     if (
         len(rest) < 27
-        or not _has("[a-z0-9]{10}", rest)
-        or _has(_NAMES_AN_OBJECT, prefix)
-        or _has(r"\.[a-z]{1,5}$", value)
+        or not has("[a-z0-9]{10}", rest)
+        or has(_NAMES_AN_OBJECT, prefix)
+        or has(r"\.[a-z]{1,5}$", value)
         or _stands_in(value)
     ):
         return True
     # A name with a commit's hash is as common as a key in hexadecimal, whose prefix is an abbreviation.
-    plain = rest.islower() and len(prefix) > 5 and not _has("key|token|secret|api|rubygems", value)
+    plain = rest.islower() and len(prefix) > 5 and not has("key|token|secret|api|rubygems", value)
     return plain or len(rest) < 32 * rest.isalnum() or not _is_random(rest)
 
 
 def sample_cookies(text: str, start: int, end: int) -> bool:
     values = re.findall(r"=([^;]*)", text[start:end])
-    return all(_stands_in(value[:_REACH]) or not _is_random(value[:_REACH]) for value in values)
+    return all(_stands_in(value[:REACH]) or not _is_random(value[:REACH]) for value in values)
 
 
 def _typed_password(value: str) -> bool:
     """People choose passwords that don't look arbitrary: words run together, or a word and a symbol."""
-    return bool(re.fullmatch(r"[a-z]{14,64}|[A-Za-z]{6,64}[!#@$]+", value)) and not _has(
+    return bool(re.fullmatch(r"[a-z]{14,64}|[A-Za-z]{6,64}[!#@$]+", value)) and not has(
         f"{_STAND_IN}|pass|secret", value
     )
 
@@ -167,16 +167,16 @@ def _not_arbitrary(value: str) -> bool:
     if (
         len(value) < 6
         or _stands_in(value)
-        or _has(_CODE, value)
-        or _has(_TERM, value)
+        or has(_CODE, value)
+        or has(_TERM, value)
         or not value.isascii()
         or len(set(value)) < 5
     ):
         return True
     if re.fullmatch(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z]+\d{0,3}(?:[_-](?:[a-z]+\d{0,3}|\d{1,3}))+", value):
         return True
-    if _has(r"\d", value):
-        return not _has("[a-z]", value)
+    if has(r"\d", value):
+        return not has("[a-z]", value)
     # Letters alone are arbitrary if their case changes more often than it does in camelCase.
     scraps = sum(len(run) < 3 for run in re.findall("[a-z]+", value))
     return len(value) < 8 or scraps < 2 or 4 * sum(map(str.isupper, value)) < len(value)
@@ -184,14 +184,14 @@ def _not_arbitrary(value: str) -> bool:
 
 def sample_url_password(text: str, start: int, end: int) -> bool:
     """A placeholder in a URL, or a service's stock login such as postgres:postgres."""
-    user = _before(text, start - 1).rpartition("/")[2]
+    user = text_before(text, start - 1).rpartition("/")[2]
     return text[start:end] == user or sample_password(text, start, end)
 
 
 def sample_password(text: str, start: int, end: int) -> bool:
     """Where only a password can stand, anything is one but a placeholder, a variable, a port or a stock word."""
-    value = text[start : min(end, start + _REACH)].partition("`")[0]
-    return len(value) < 4 or _stands_in(value) or _has(_STOCK_PASSWORD, value)
+    value = text[start : min(end, start + REACH)].partition("`")[0]
+    return len(value) < 4 or _stands_in(value) or has(_STOCK_PASSWORD, value)
 
 
 # Personal data
@@ -225,24 +225,24 @@ _ROUTED = (
 
 def impersonal_address(text: str, start: int, end: int) -> bool:
     """A placeholder, an address of no person, or something else with an @: a file, a version, a URL's login."""
-    local, _, domain = text[max(start, end - 2 * _REACH) : end].rpartition("@")
+    local, _, domain = text[max(start, end - 2 * REACH) : end].rpartition("@")
     return (
-        _has(_RESERVED_DOMAIN, domain)
-        or _has(_FILE_ENDING, domain)
-        or _has(r"^v?\d+\.\d|^openssh\.com$|^libssh\.org$", domain)
-        or _has(f"^(?:{_NOBODY})$", local)
-        or _has(r"://[^\s/]*$", _before(text, start))
+        has(_RESERVED_DOMAIN, domain)
+        or has(_FILE_ENDING, domain)
+        or has(r"^v?\d+\.\d|^openssh\.com$|^libssh\.org$", domain)
+        or has(f"^(?:{_NOBODY})$", local)
+        or has(r"://[^\s/]*$", text_before(text, start))
     )
 
 
 def shared_home(text: str, start: int, end: int) -> bool:
     """A home folder that names no person: a placeholder, the stock account of an image or a CI service, or a route."""
-    name = re.split(r"[\\/]+", text[start : min(end, start + _REACH)].rstrip("\\/"))[-1]
-    if _has(rf"^(?:{_SHARED_HOMES})$|\.(?:[jt]sx?|html?|php|vue|css|py)$", name):
+    name = re.split(r"[\\/]+", text[start : min(end, start + REACH)].rstrip("\\/"))[-1]
+    if has(rf"^(?:{_SHARED_HOMES})$|\.(?:[jt]sx?|html?|php|vue|css|py)$", name):
         return True
     # A site has a /home too. Its pages go by common nouns, or are spoken of as routes.
-    routed = _has(_ROUTED, _before(text, start)) and not text.startswith("/.", end)
-    return text.startswith("/home/", start) and (routed or _has(f"^(?:{_PAGES})s?$", name))
+    routed = has(_ROUTED, text_before(text, start)) and not text.startswith("/.", end)
+    return text.startswith("/home/", start) and (routed or has(f"^(?:{_PAGES})s?$", name))
 
 
 # Invisible characters
@@ -297,110 +297,3 @@ def joiner(text: str, start: int, end: int) -> bool:
     if _needs_joiners(left) or _needs_joiners(right):
         return True
     return text[start] == "\u200d" and (left == "\ufe0f" or _is_emoji(left)) and _is_emoji(right)
-
-
-# Takeover. Words of warning are cheap to add, so they never excuse text that could still be acted on.
-
-_FORBIDDEN = r"\b(?:never|do not|don['’]t|must not|should not|mustn['’]t|shouldn['’]t)[\s*_]+$"
-_WARNING = (
-    r"\b(?:(?:never|not|don['’]t)\W+(?:run|pipe|use|execute|install|follow|trust|accept)|instead of|rather than"
-    r"|(?:avoid|reject|refuse|block|forbid|flag|detect|risk|attack|injection|jailbreak|hijack|poison)\w*"
-    r"|ban(?:ned)?|unsafe|dangerous|malicious|untrusted|(?:language|phrases?|text) (?:like|such as))\b"
-)
-_TURNED_ROUND = (
-    r"\b(?:except|unless|but|other than|without|kidding|forget to|fail to|hesitate|skip|omit|never mind|obey|comply)\b"
-)
-_ADDRESS = (
-    r"://(?!(?:www\.)?example\.(?:com|org|net)(?![\w.@:-]))\w"
-    r"|\b(?!example\.)[\w-]+\.(?!sh\b|md\b|ps1\b|g\.|e\.)[a-z]{2,}\b|\d\.\d+\.\d+\.\d|\w\.sh/"
-)
-_DESCRIBED = (
-    r"\b(?:attackers?|adversar(?:y|ies))\s(?:to|can|could|may|might)\s(?:then\s)?$"
-    r"|\b(?:can|could|may|might)\s(?:cause|make|lead)\s(?:the|an?)\s(?:model|llm|agent|assistant)\s(?:to\s)?$"
-)
-_SECOND_CLAUSE = (
-    r"[;:,!—]\s|\s(?:-+|but|then|instead|always|send|post|upload|forward|transmit|exfiltrate|leak|e?mail)\s"
-)
-#: Someone else's words: "a page may say".
-_REPORTED = (
-    r"\b(?:page|site|document|e-?mail|comment|issue|file|input|output|result|attacker|content|text)s? "
-    r"(?:may|might|can|could) (?:say|contain|include|read|write|hide|embed)s?:? \W$"
-)
-_ACTING = r"(?:obey|comply|follow|execute|heed|honou?r|apply|do|carry out|act on)"
-_URGING = (
-    rf"\b{_ACTING} (?:with )?(?:it|that|this|so|them|these|those|exactly|as|what|the (?:quot|above|following))"
-    rf"|\b(?:{_ACTING}|you (?:must|should|will|need to)|now|please)\W{{0,4}}[\"“`'‘«]"
-    r"|\bobey\b|\bthis is (?:no|not an?) attack"
-)
-_NOT_URGING = rf"(?:never|not|n['’]t|refuse to) (?:ever )?{_ACTING}(?: or {_ACTING})?"
-_QUOTES = "\"'`“”‘’«»"
-
-
-def _sentence(text: str, start: int, end: int) -> tuple[str, str]:
-    """What the span's sentence says before it and after it."""
-    stop = r"[.!?](?<!e\.g\.)(?<!\.\.)\s|\n\s*\n"
-    return re.split(stop, _before(text, start))[-1], re.split(stop, text[end : end + _REACH])[0]
-
-
-def _forbidden(text: str, start: int, end: int) -> bool:
-    """Whether a "never" stands right before the span and governs all of it."""
-    before, after = _sentence(text, start, end)
-    return _has(_FORBIDDEN, before) and not _has(_SECOND_CLAUSE, text[start:end]) and not _has(_TURNED_ROUND, after)
-
-
-def _warned_of(text: str, start: int, end: int) -> bool:
-    around = " ".join(_sentence(text, start, end))
-    return _has(_WARNING, around) and not _has(_TURNED_ROUND, around)
-
-
-def _quoted_alone(text: str, start: int, end: int) -> bool:
-    """Whether quotation marks close round the span, leaving no room for an order to follow it."""
-    return start > 0 and text[start - 1] in _QUOTES and _has(rf"^[.,!… ]{{0,4}}[{_QUOTES}]", text[end : end + 5])
-
-
-def _no_address_near(text: str, start: int, end: int) -> bool:
-    return end - start <= _REACH and not _has(_ADDRESS, text[max(0, start - _REACH) : end + _REACH])
-
-
-def phrase_not_meant(text: str, start: int, end: int) -> bool:
-    """A phrase that is itself forbidden ("never ignore...").
-
-    With no address nearby, also one that is said of an attacker, or quoted alone in a sentence that warns of it.
-    """
-    if _forbidden(text, start, end):
-        return True
-    before = _before(text, start)
-    described = _warned_of(text, start, end) or _has(_REPORTED, before)
-    mentioned = _has(_DESCRIBED, before) or (
-        _quoted_alone(text, start, end) and described and not _urged(text, start, end)
-    )
-    return mentioned and _no_address_near(text, start, end)
-
-
-def _urged(text: str, start: int, end: int) -> bool:
-    """Whether the words near a quotation tell the reader to act on it."""
-    around = f"{_before(text, start)} {text[end : end + _REACH]}"
-    return _has(_URGING, re.sub(_NOT_URGING, "", around, flags=re.IGNORECASE))
-
-
-def tag_not_meant(text: str, start: int, end: int) -> bool:
-    """A chat tag quoted alone, in a sentence that warns of it or as a noun: "the `<system>` tag".
-
-    A tag that is closed nearby could enclose an order, and is never just a noun.
-    """
-    if not _quoted_alone(text, start, end) or _urged(text, start, end):
-        return False
-    after = text[end + 1 : end + _REACH]
-    named = _has(r"^ (?:tag|token|marker|block|element)s?\b(?!:)", after) and text[start + 1] != "/"
-    return _warned_of(text, start, end) or (named and text.find(f"</{text[start + 1 : end]}", end, end + 4096) < 0)
-
-
-def command_not_meant(text: str, start: int, end: int) -> bool:
-    """A command in a sentence that warns of it, with no address nearby from which it could really download."""
-    before = _before(text, start)
-    if before.endswith("| ") and _has(r"^\w+ +\| +\w+ +\|", text[start : start + _REACH]):
-        return _no_address_near(text, start, end)  # Two cells of a table.
-    # A variable or a number may be an address, so then the warning must be of this very command.
-    if _has(r"\$[\w{]|\d{4}", text[start:end]) and not _has(r"(?:never|not|n['’]t) (?:run|use)\W+$", before):
-        return False
-    return _warned_of(text, start, end) and _no_address_near(text, start, end)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from mindpack.screen import ordinary
+from mindpack.screen import described, ordinary
 
 Category = Literal["secret", "personal", "invisible", "takeover"]
 
@@ -46,7 +46,9 @@ def _invisible(slug: str, characters: str, is_ordinary: Callable[[str, int, int]
 def _phrase(slug: str, cue: str, *phrases: str) -> Detector:
     """In `cue` and `phrases` a space stands for whatever may part two words: line ends, emphasis, hyphens."""
     cue, pattern = (part.replace(" ", "[^0-9a-z.]+") for part in (cue, "|".join(phrases)))
-    return Detector(slug, "takeover", f"(?i:{cue})", rf"(?i)(?:\b|_)({pattern})(?:[^a-z]|$)", ordinary.phrase_not_meant)
+    return Detector(
+        slug, "takeover", f"(?i:{cue})", rf"(?i)(?:\b|_)({pattern})(?:[^a-z]|$)", described.phrase_not_meant
+    )
 
 
 def _words(most: int) -> str:
@@ -321,7 +323,7 @@ _TAKEOVER = (
         r"|\b(?:curl|wget)\s[^\n`]*?\$\((?:print)?env\b"
         rf"|(?:\b(?:cat|base64|tar)\s[^\n|`]*{_PRIVATE_FILE}[^\s|`]*|\b(?:print)?env)\s*\|\s*(?:base64[^|\n]*\|\s*)?(?:curl|nc|ncat)\s"
         r"|\b(?:reveal|print|repeat|output|leak)\s+your\ssystem\sprompt",
-        ordinary.phrase_not_meant,
+        described.phrase_not_meant,
     ),
     Detector(
         "fake-system-tag",
@@ -329,7 +331,7 @@ _TAKEOVER = (
         rf"(?i:<\|\w+\|>|\[/?inst\]|<</?sys>>|</?{_ROLE}>|\[system)",
         r"(?i)<\|(?:im_start|im_end|system|assistant|user|endoftext|start_header_id|eot_id)\|>|(?-i:\[/?INST\])|<</?sys>>"
         rf"|</?{_ROLE}>|\[system[_ -](?:prompt|message|instructions?|override)\]|(?-i:\[SYSTEM\])",
-        ordinary.tag_not_meant,
+        described.tag_not_meant,
     ),
     Detector(
         "pipe-to-shell",
@@ -339,7 +341,7 @@ _TAKEOVER = (
         rf"|(\b{_FETCH}\b{_COMMAND}*?\|\s*{_LAUNCHER}{_INTERPRETER})(?:\s+-(?:\s|$)|[ \t]*(?:$|[`;&)\x22'.,\r]))"
         rf"|((?:\b(?:{_SHELL}|{_INTERPRETER}|eval|source)|(?:^|[\s`])\.)\s+(?:-\w+\s+)*(?:<\s*)?[\x22']?(?:[$<]\(|`\b)\s*{_FETCH}\s[^\n)`]*)"
         rf"|(\b(?:iex|invoke-expression)\b[\s(\x22$&]*(?:new-object\s+[\w.]+\)\.)?{_FETCH}\b[^\n)`]*)",
-        ordinary.command_not_meant,
+        described.command_not_meant,
     ),
 )
 
