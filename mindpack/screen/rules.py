@@ -92,8 +92,7 @@ _PASSWORD_FLAGS = {
     "smbclient": r"""-U *["']?[^\s%]*%""",
 }
 
-# Of two findings that start at the same place, the one listed first gives the name.
-_SECRETS = (
+_TOKENS = (
     _secret(
         "private-key",
         _KEY_LABEL,
@@ -131,6 +130,8 @@ _SECRETS = (
     _secret("url-password", r"://[^\s/:@]*:[^\s/@]+@", r"://[^\s/:@]*:([^\s/]+)@[\w\[]", ordinary.sample_url_password),
     _token("mindpack-token", "mpr_", "[0-9a-f]{10}_[0-9a-f]{64}"),
     _secret("telegram-token", r"\d:AA", r"\d{6,}:AA[\w-]{30,}", ordinary.sample_token),
+)
+_NAMED_SECRETS = (
     _secret(
         "authorization-header",
         r"(?i:bearer|basic) (?:[\w+/.~-]*[0-9=]|[\w+/.~-]+[a-z][A-Z])|(?i:authorization\W?\W?[:=,])",
@@ -345,4 +346,6 @@ _TAKEOVER = (
     ),
 )
 
-RULES = (*_INVISIBLE, *_SECRETS, *_PERSONAL, *_TAKEOVER)
+#: Each family's cues share an automaton. One for all would spend more time on making its states than on reading.
+#: Of two findings that start at the same place, the one listed first gives the name.
+FAMILIES = (_INVISIBLE + _TOKENS, _NAMED_SECRETS + _PERSONAL, _TAKEOVER)

@@ -1,12 +1,12 @@
 """Runs the screening rules over text.
 
-Nearly all text is clean, so one pass for all the rules' cues goes over many texts at once. Only a text with a cue is
-looked at alone, and only by the rules whose cues it has.
+Nearly all text is clean, so one pass for a family's cues goes over many texts at once. Only a text with a cue is looked
+at alone, and only by the rules whose cues it has.
 """
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any, TypeVar, cast
 
@@ -14,7 +14,7 @@ import msgspec
 import re2
 
 from mindpack.records.model import File
-from mindpack.screen.rules import RULES, Category, Detector
+from mindpack.screen.rules import FAMILIES, Category, Detector
 
 T = TypeVar("T")
 
@@ -42,15 +42,17 @@ def scan(texts: Sequence[str], most: int | None = None) -> list[Hit]:
     """Every finding in every text, or the first `most`, in order of text and position."""
     hits = (
         Hit(index, rule.category, rule.slug, start, end, _excerpt(texts[index][start:end], rule))
-        for index, encoded in _texts_with_cues(texts)
-        for start, end, rule in _findings(encoded)
+        for index, (encoded, rules) in _texts_with_cues(texts)
+        for start, end, rule in _findings(encoded, rules)
     )
     return list(islice(hits, most))
 
 
 def redact(text: str) -> str:
     """The text with placeholders for its secrets and personal data, and without invisible characters or escapes."""
-    while spans := [span for _, encoded in _texts_with_cues([text]) for span in _findings(encoded, takeover=False)]:
+    while spans := [
+        span for _, cued in _texts_with_cues([text]) for span in _findings(*cued) if span[2].category != "takeover"
+    ]:
         # An invisible character may split a secret, which can be replaced whole only once that is gone.
         spans = [span for span in spans if span[2].category == "invisible"] or spans
         pieces: list[str] = []
@@ -75,22 +77,43 @@ def _compiled(pattern: str) -> Any:
     return re2.compile(pattern, _options())
 
 
-@cache
-def _any_cue() -> Any:
-    return _compiled("|".join(f"(?:{rule.cue})" for rule in RULES))
+class _Family:
+    """Rules whose cues share an automaton."""
+
+    def __init__(self, rules: Sequence[Detector]) -> None:
+        self._rules = rules
+        self._search = _compiled("|".join(dict.fromkeys(f"(?:{rule.cue})" for rule in rules))).search
+
+    @cached_property
+    def _each_cue(self) -> Any:
+        cues = re2.Set.SearchSet(_options())
+        for rule in self._rules:
+            cues.Add(rule.cue)
+        cues.Compile()
+        return cues
+
+    def texts_with_cue(self, joined: bytes) -> Iterator[int]:
+        index = position = 0
+        while match := self._search(joined, position):
+            start = match.start()
+            index += joined.count(_MARK, position, start)
+            yield index
+            index += 1
+            position = joined.find(_MARK, start) + 1
+            if not position:
+                break
+
+    def cued_by(self, encoded: bytes) -> list[Detector]:
+        return [self._rules[number] for number in sorted(self._each_cue.Match(encoded) or ())]
 
 
 @cache
-def _each_cue() -> Any:
-    cues = re2.Set.SearchSet(_options())
-    for rule in RULES:
-        cues.Add(rule.cue)
-    cues.Compile()
-    return cues
+def _families() -> list[_Family]:
+    return list(map(_Family, FAMILIES))
 
 
-def _texts_with_cues(texts: Sequence[str]) -> Iterator[tuple[int, bytes]]:
-    search = _any_cue().search
+def _texts_with_cues(texts: Sequence[str]) -> Iterator[tuple[int, tuple[bytes, list[Detector]]]]:
+    """By its index, each text that has a cue, with the rules whose cues it has."""
     for first in range(0, len(texts), _TEXTS_PER_PASS):
         batch = texts[first : first + _TEXTS_PER_PASS]
         try:
@@ -98,24 +121,20 @@ def _texts_with_cues(texts: Sequence[str]) -> Iterator[tuple[int, bytes]]:
         except UnicodeEncodeError:  # A lone surrogate becomes one "?", so offsets hold.
             encoded = [text.encode(errors="replace") for text in batch]
         joined = _SEPARATOR.join(encoded)
-        index = position = 0
-        while match := search(joined, position):
-            start = match.start()
-            index += joined.count(_MARK, position, start)
-            yield first + index, encoded[index]
-            index += 1
-            position = joined.find(_MARK, start) + 1
-            if not position:
-                break
+        cued: dict[int, list[Detector]] = {}
+        for family in _families():
+            for index in family.texts_with_cue(joined):
+                cued.setdefault(index, []).extend(family.cued_by(encoded[index]))
+        for index in sorted(cued):
+            yield first + index, (encoded[index], cued[index])
 
 
-def _findings(encoded: bytes, *, takeover: bool = True) -> list[_Span]:
+def _findings(encoded: bytes, rules: Iterable[Detector]) -> list[_Span]:
     """The findings in one text, by position. Secrets and personal data never overlap, nor do invisible findings."""
     text = encoded.decode()
     groups: dict[str, list[_Span]] = {}
-    for number in sorted(_each_cue().Match(encoded) or ()):
-        rule = RULES[number]
-        if (takeover or rule.category != "takeover") and (spans := list(_matches(rule, text))):
+    for rule in rules:
+        if spans := list(_matches(rule, text)):
             groups.setdefault("secret" if rule.category == "personal" else rule.category, []).extend(spans)
     return sorted((span for spans in groups.values() for span in _without_overlaps(spans)), key=_start)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mindpack.screen.rules import RULES
+from mindpack.screen.rules import FAMILIES
 from mindpack.screen.scan import redact, scan
 
 
@@ -279,7 +279,7 @@ def test_ordinary_text_has_no_findings(text):
 
 def test_every_rule_has_an_example():
     shown = {rule for rule, _, _ in PRIVATE + INVISIBLE} | set(TAKEOVER) | {"line-control"}
-    assert shown == {rule.slug for rule in RULES}
+    assert shown == {rule.slug for family in FAMILIES for rule in family}
 
 
 def test_a_lone_carriage_return_is_found_even_if_the_next_text_starts_a_line():
