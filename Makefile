@@ -34,6 +34,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.run $(if $(TEXT),--text $(TEXT))
 	$(if $(SKILLS),$(BIN)/python -m benchmarks.skills $(SKILLS))
 	$(BIN)/python -m benchmarks.everyday $(if $(TEXT),--text $(TEXT))
+	$(BIN)/python -m benchmarks.large $(if $(TEXT),--text $(TEXT))
 	$(BIN)/python -m benchmarks.recall $(if $(TEXT),--text $(TEXT))
 	$(BIN)/python -m benchmarks.hook $(if $(TEXT),--text $(TEXT))
 	$(BIN)/python -m benchmarks.registry $(if $(TEXT),--text $(TEXT))
