@@ -23,6 +23,6 @@ class Nearby(Generic[T]):
     def to(self, text: str) -> list[T]:
         places: list[int] = []
         for found in sorted((self._by_word.get(word, []) for word in sorted(gist(text))), key=len):
-            if len(places) < _READ:
-                places += found[-_READ:]
+            if room := _READ - len(places):
+                places += found[-room:]
         return [self._items[place] for place, _ in Counter(places).most_common(_NEAREST)]

@@ -22,7 +22,7 @@ def _filler() -> frozenset[str]:
     return content_words(_FILLER)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1 << 16)
 def gist(text: str) -> frozenset[str]:
     """The stems that carry a text's meaning. "None" and "n/a" have none, and numbers are left to `Opposed`."""
     return frozenset(word for word in content_words(text) - _filler() if not word.isdigit())
