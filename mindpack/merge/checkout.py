@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from mindpack import git
-from mindpack.merge.matching import Resemblance, match_all
-from mindpack.records.kinds import RULE, Kind
+from mindpack.merge.matching import Matcher, Resemblance
+from mindpack.records.kinds import KINDS, RULE, Kind
 from mindpack.records.model import Record, Rule
 from mindpack.state.workspace import Workspace
 from mindpack.store.transaction import Transaction
@@ -31,16 +31,18 @@ class Checkout:
     def __init__(self, workspace: Workspace) -> None:
         self._transaction = cast(Transaction, workspace.loader)
         self._folder = self._transaction.folder
+        self._matchers = {kind: Matcher(kind, self._choices) for kind in KINDS}
+        self._line_matcher = Matcher(RULE, self._choices)
 
     def match(
         self, kind: Kind, incoming: Sequence[Record], local: Sequence[Record], whole: Sequence[Record] = ()
     ) -> list[Resemblance]:
-        """As `match_all`, by the project's choices. Where a rule has no rival but a line of a file, `line` has it."""
-        matches = match_all(kind, incoming, local, self._choices, whole)
+        """Matches by the project's choices. Where a rule has no rival but a line of a file, `line` has it."""
+        matches = self._matchers[kind].match(incoming, local, whole)
         if kind is not RULE or not incoming or not self._lines:
             return matches
         said = {line.id: line.claim for line in self._lines}
-        for position, match in enumerate(match_all(kind, incoming, self._lines, self._choices, whole)):
+        for position, match in enumerate(self._line_matcher.match(incoming, self._lines, whole)):
             known = matches[position]
             if match.rivals and not (known.same or known.rivals) and incoming[position].claim not in said.values():
                 line = match.rivals[0], said[match.rivals[0]]

@@ -3,9 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
 from mindpack.merge.choices import GAP, NUMBER, Choice, Table
+from mindpack.merge.compared import Compared
 from mindpack.merge.stances import (
     Clause,
     Sides,
@@ -50,6 +50,8 @@ _FORBIDS = re.compile(
     r"|never|not allowed|banned|forbidden|prohibited|discouraged"
 )
 
+_FILE_NAME = re.compile(r"(?<![\w.])\.[a-z][\w.-]*\w|\b[\w-]+\.(?:json|toml|ya?ml|lock|md|txt|cfg|ini|xml)\b")
+
 
 def lines_of(record: Record) -> list[Line]:
     """A record's prose, under its headings and lead-in."""
@@ -78,34 +80,56 @@ def said_by(record: Record) -> str:
     return " ".join(map(in_context, lines_of(record))).strip() if record.document else record.claim
 
 
-class _Rules:
+class Rules:
     """One side of a comparison."""
 
-    def __init__(self, table: Table, records: Sequence[Record], whole: Sequence[Record]) -> None:
-        self.table, self.records, self._whole = table, records, whole
+    def __init__(self, table: Table, compared: Compared) -> None:
+        self.table, self.compared, self.records = table, compared, compared.records
+        self._indexed = 0
+        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        self._forbidding: list[int] = []
+        self._sentences: dict[int, list[Sentence]] = {}
+        self._clauses: dict[int, list[Clause]] = {}
+
+    def against(self, incoming: Sequence[Record], whole: Sequence[Record]) -> "Comparison":
+        """`whole` is the pack that the incoming rules are part of."""
+        new = Rules(self.table, Compared(incoming))
+        new._begin(whole)
+        self._begin(self.compared.present)
+        return Comparison(self.table, new, self)
+
+    def _begin(self, whole: Sequence[Record]) -> None:
+        self._whole = whole
+        self._having: dict[frozenset[str], set[int]] = {}
+        self._stacks: dict[tuple[str, str], Sides] = {}
+        self._documents: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        self._index(enumerate(self.records[self._indexed :], self._indexed))
+        self._indexed = len(self.records)
+
+    def _index(self, records: Iterable[tuple[int, Record]]) -> None:
         advising = {
             at: f"{' '.join(one.headings)} {_title(one)}\n{part}"
-            for at, one in enumerate(records)
+            for at, one in records
             if (part := worth_reading(one.claim))
         }
-        texts = (text.replace("\0", " ") for text in advising.values())
-        self._texts = dict(zip(advising, respelled("\0".join(texts)).split("\0"), strict=False))
+        joined = "\0".join(text.replace("\0", " ") for text in advising.values())
+        texts = dict(zip(advising, respelled(joined).split("\0"), strict=False))
         by_word: dict[bytes, list[int]] = defaultdict(list)
-        for position, text in self._texts.items():
+        for position, text in texts.items():
             for word in text.encode(errors="replace").translate(LETTERS).split():
                 by_word[word].append(position)
-        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        negating: set[int] = set()
         for word, positions in by_word.items():
-            self._by_stem[stem(word.decode(errors="replace"))] += positions
-        self._having: dict[frozenset[str], set[int]] = {}
-        self._sentences: dict[int, list[Sentence]] = {}
-        self._stacks: dict[tuple[str, str], Sides] = {}
+            self._by_stem[root := stem(word.decode(errors="replace"))] += positions
+            if root == "not" or root in VERDICTS:
+                negating.update(positions)
+        self._forbidding += (at for at in sorted(negating) if _FORBIDS.search(texts[at]))
 
     def having(self, words: Iterable[str]) -> set[int]:
         """The rules with any of the words. The set is shared, and is not to be changed."""
         key = frozenset(words)
         if key not in self._having:
-            self._having[key] = set().union(*(self._by_stem.get(word, ()) for word in key))
+            self._having[key] = set().union(*(self._by_stem.get(word, ()) for word in key)) - self.compared.absent
         return self._having[key]
 
     def having_all(self, places: Iterable[Iterable[str]], among: set[int] | None = None) -> set[int]:
@@ -141,28 +165,27 @@ class _Rules:
 
     def clauses(self, positions: Iterable[int], sense: int) -> Iterator[tuple[int, Clause]]:
         for at in positions:
-            for sentence in self.read(at):
-                yield from ((at, clause) for clause in clauses(self.table, sentence) if clause.sense == sense)
+            if at not in self._clauses:
+                self._clauses[at] = [clause for sentence in self.read(at) for clause in clauses(self.table, sentence)]
+            yield from ((at, clause) for clause in self._clauses[at] if clause.sense == sense)
 
-    def forbidding(self) -> list[int]:
-        return [at for at in sorted(self.having(["not", *VERDICTS])) if _FORBIDS.search(self._texts[at])]
+    def forbidding(self) -> Iterator[int]:
+        return self.compared.among(self._forbidding)
 
     def source(self, position: int) -> tuple[str, str]:
         return _source(self.records[position])
 
-    @cached_property
-    def _documents(self) -> dict[tuple[str, str], list[Record]]:
-        found = defaultdict(list)
-        for record in self._whole:
-            if record.document:
-                found[_source(record)].append(record)
-        return found
+    def _document(self, source: tuple[str, str]) -> list[Record]:
+        if not self._documents:
+            for record in self._whole:
+                self._documents[_source(record)].append(record)
+        return self._documents[source] if source[1] else []
 
     def stack(self, position: int) -> Sides:
         """The languages and frameworks that a rule's scope names, or else that its document is mostly about."""
         record, source, table = self.records[position], self.source(position), self.table
         if source not in self._stacks:
-            words = stems(" ".join(one.claim[:LONGEST_BLOCK] for one in self._documents.get(source, ())))
+            words = stems(" ".join(one.claim[:LONGEST_BLOCK] for one in self._document(source)))
             words += stems(record.document.rpartition(".")[0]) * 3
             counts = Counter(side for word in words for side in table.sides.get(word, ()) if side[0] in table.stacks)
             self._stacks[source] = {
@@ -180,10 +203,8 @@ def _source(record: Record) -> tuple[str, str]:
 
 
 class Comparison:
-    """`whole` is the pack that the incoming rules are part of."""
-
-    def __init__(self, table: Table, incoming: Sequence[Record], local: Sequence[Record], whole: Sequence[Record]):
-        self._table, self._new, self._old = table, _Rules(table, incoming, whole), _Rules(table, local, local)
+    def __init__(self, table: Table, new: Rules, old: Rules) -> None:
+        self._table, self._new, self._old = table, new, old
 
     def disagreements(self) -> dict[int, dict[int, str]]:
         """For each incoming rule that has rivals, by position: theirs, and what they disagree about."""
@@ -197,7 +218,7 @@ class Comparison:
         """Whether two rules whose bare words conflict still do without their code, and where they stand."""
         ours, theirs = self._new.records[new], self._old.records[old]
         sides = [sides_of(self._table, stems(" , ".join((*one.headings[-1:], one.headline)))) for one in (ours, theirs)]
-        if is_exception(self._table, said_by(ours), said_by(theirs)):
+        if is_exception(self._table, said_by(ours), said_by(theirs)) or self._other_files(new, old):
             return False
         if not (ours.document or theirs.document):
             return not are_apart(*sides)
@@ -205,11 +226,16 @@ class Comparison:
             return False
         return compare(said_by(ours), said_by(theirs)) in ("reversed", "number") and self._same_stack(new, old, *sides)
 
+    def _other_files(self, new: int, old: int) -> bool:
+        """`.env` and `.env.example` share their words, and are two files."""
+        ours, theirs = (set(_FILE_NAME.findall(one.claim)) for one in (self._new.records[new], self._old.records[old]))
+        return bool(ours and theirs) and ours.isdisjoint(theirs)
+
     def _same_stack(self, new: int, old: int, ours: Sides, theirs: Sides) -> bool:
         return not are_apart(self._new.stack(new) | ours, self._old.stack(old) | theirs)
 
     def _choices(self) -> Iterator[tuple[int, int, str]]:
-        small, large = sorted((self._new, self._old), key=lambda side: len(side.records))
+        small, large = sorted((self._new, self._old), key=lambda side: len(side.compared.present))
         for name, choice in self._table.choices.items():
             few = small.mentioning(choice) if large.is_on(choice) else set()
             many = large.mentioning(choice) if few else set()
@@ -247,11 +273,13 @@ class Comparison:
                 for there, wanted in other.clauses(sorted(other.having_all(places))[:_MOST_ALIKE], WANTED):
                     pair = [(at, ruled_out.sides), (there, wanted.sides)]
                     (new, ours), (old, theirs) = pair if one is self._new else pair[::-1]
-                    if reverses(ruled_out, wanted) and self._same_stack(new, old, ours, theirs):
+                    if not reverses(ruled_out, wanted) or self._other_files(new, old):
+                        continue
+                    if self._same_stack(new, old, ours, theirs):
                         yield new, old, REVERSED
 
 
-def _offered(side: _Rules, stances: list[tuple[int, Stance]]) -> dict[tuple[str, str], set[str]]:
+def _offered(side: Rules, stances: list[tuple[int, Stance]]) -> dict[tuple[str, str], set[str]]:
     found: dict[tuple[str, str], set[str]] = defaultdict(set)
     for at, stance in stances:
         if side.records[at].document:

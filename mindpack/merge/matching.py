@@ -5,11 +5,13 @@ Each record is filed under a few keys made from its title and its words. Only re
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, islice
+from functools import cached_property
+from itertools import chain, combinations, islice
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from mindpack.merge.compared import Compared
 from mindpack.records.kinds import RULE, Kind
 from mindpack.records.model import Procedure, Record, Rule
 from mindpack.records.scope import scopes_overlap
@@ -18,6 +20,7 @@ from mindpack.text.wording import compare, normal, subjects
 
 if TYPE_CHECKING:
     from mindpack.merge.choices import Table
+    from mindpack.merge.disagreeing import Rules
 
 WHY = {
     "title": "same title, other content",
@@ -75,20 +78,24 @@ def same_value(name: str, new: Any, old: Any) -> bool:
 class _KeyedRecords:
     """The mind's records by key. Most keys have one record, which is stored bare: a list for each would cost more."""
 
-    def __init__(self, records: Sequence[Record]) -> None:
-        self.records = records
+    def __init__(self, local: Compared) -> None:
+        self.records, self._among = local.records, local.among
         self._subjects: list[bytes] = []
         self._first: dict[int, int] = {}
         self._more: dict[int, list[int]] = {}
-        claim_key = self._first.setdefault
-        for position, (words, keys) in enumerate(_keys(records)):
+
+    def catch_up(self) -> None:
+        claim_key, done = self._first.setdefault, len(self._subjects)
+        for position, (words, keys) in enumerate(_keys(self.records[done:]), done):
             self._subjects.append(b" ".join(words))
             for key in keys:
                 if claim_key(key, position) != position:
                     self._more.setdefault(key, []).append(position)
 
     def under(self, key: int) -> list[int]:
-        return [self._first[key], *self._more.get(key, ())[: _MOST_NEIGHBOURS - 1]] if key in self._first else []
+        if key not in self._first:
+            return []
+        return list(islice(self._among(chain([self._first[key]], self._more.get(key, ()))), _MOST_NEIGHBOURS))
 
     def has_any(self, keys: list[int]) -> bool:
         return not self._first.keys().isdisjoint(keys)
@@ -99,53 +106,70 @@ class _KeyedRecords:
         return 3 * len(words.intersection(theirs)) >= len(words) + len(theirs)
 
 
-def match_all(
-    kind: Kind,
-    incoming: Sequence[Record],
-    local: Sequence[Record],
-    choices: Callable[[], "Table"] | None = None,
-    whole: Sequence[Record] = (),
-) -> list[Resemblance]:
-    """One result for each incoming record. Incoming records are never set against each other.
+class Matcher:
+    """Matches records of one kind. `choices` gives the table to use, if not the built-in one."""
 
-    `choices` gives the table to use, if not the built-in one. `whole` is the pack, if `incoming` is only part of it.
-    """
-    if not local or not incoming:
-        return [NO_MATCH] * len(incoming)
-    matches = _by_wording(kind, incoming, local)
-    if kind is not RULE or all(match.same for match in matches):
+    def __init__(self, kind: Kind, choices: Callable[[], "Table"] | None = None) -> None:
+        self._kind, self._choices = kind, choices
+        self._local = Compared()
+        self._keyed = _KeyedRecords(self._local)
+
+    def match(
+        self, incoming: Sequence[Record], local: Sequence[Record], whole: Sequence[Record] = ()
+    ) -> list[Resemblance]:
+        """One result for each incoming record. Incoming records are never set against each other.
+
+        `whole` is the pack, if `incoming` is only part of it.
+        """
+        if not local or not incoming:
+            return [NO_MATCH] * len(incoming)
+        self._local.become(local)
+        matches = self._by_wording(incoming)
+        if self._kind is RULE and not all(match.same for match in matches):
+            self._by_meaning(incoming, whole or incoming, matches)
         return matches
-    # Most commands compare no rules, and these are slow to load.
-    from mindpack.merge.choices import built_in
-    from mindpack.merge.disagreeing import Comparison
 
-    comparison = Comparison((choices or built_in)(), incoming, local, whole or incoming)
-    positions = {record.id: position for position, record in enumerate(local)}
-    found = comparison.disagreements()
-    for position, match in enumerate(matches):
-        if not match.same and (match.rivals or position in found):
-            worded = [
-                rival
-                for rival in match.rivals
-                if match.why == WHY["title"] or comparison.bears_out(position, positions[rival])
-            ]
-            rivals = {local[at].id: why for at, why in found.get(position, {}).items() if not local[at].resolved}
-            rivals |= {rival: match.why for rival in worded if rival not in rivals}
-            similar = tuple(other for other in (*match.similar, *match.rivals) if other not in rivals)
-            matches[position] = Resemblance("", tuple(rivals), next(iter(rivals.values()), ""), similar)
-    return matches
+    def _by_wording(self, incoming: Sequence[Record]) -> list[Resemblance]:
+        kind, local, keyed = self._kind, self._local.present, self._keyed
+        identical = dict(zip(map(kind.content, reversed(local)), reversed(local), strict=True))
+        twins = [identical.get(content) for content in map(kind.content, incoming)]
+        unknown = [record for record, twin in zip(incoming, twins, strict=True) if twin is None]
+        if unknown:
+            keyed.catch_up()
+        judged = (
+            _judge(kind, record, set(words), keys, keyed) if keyed.has_any(keys) else NO_MATCH
+            for record, (words, keys) in zip(unknown, _keys(unknown), strict=True)
+        )
+        return [next(judged) if twin is None else Resemblance(same=twin.id) for twin in twins]
+
+    @cached_property
+    def _rules(self) -> "Rules":
+        # Most commands compare no rules, and these are slow to load.
+        from mindpack.merge.choices import built_in
+        from mindpack.merge.disagreeing import Rules
+
+        return Rules((self._choices or built_in)(), self._local)
+
+    def _by_meaning(self, incoming: Sequence[Record], whole: Sequence[Record], matches: list[Resemblance]) -> None:
+        """Adds the rivals that disagree in other words, and drops those that only seemed to."""
+        comparison, local = self._rules.against(incoming, whole), self._local.records
+        by_id = {record.id: record for record in self._local.present}
+        found = comparison.disagreements()
+        for position, match in enumerate(matches):
+            if not match.same and (match.rivals or position in found):
+                worded = [
+                    rival
+                    for rival in match.rivals
+                    if match.why == WHY["title"] or comparison.bears_out(position, self._local.position(by_id[rival]))
+                ]
+                rivals = {local[at].id: why for at, why in found.get(position, {}).items() if not local[at].resolved}
+                rivals |= {rival: match.why for rival in worded if rival not in rivals}
+                similar = tuple(other for other in (*match.similar, *match.rivals) if other not in rivals)
+                matches[position] = Resemblance("", tuple(rivals), next(iter(rivals.values()), ""), similar)
 
 
-def _by_wording(kind: Kind, incoming: Sequence[Record], local: Sequence[Record]) -> list[Resemblance]:
-    identical = dict(zip(map(kind.content, reversed(local)), reversed(local), strict=True))
-    twins = [identical.get(content) for content in map(kind.content, incoming)]
-    unknown = [record for record, twin in zip(incoming, twins, strict=True) if twin is None]
-    keyed = _KeyedRecords(local if unknown else ())
-    judged = (
-        _judge(kind, record, set(words), keys, keyed) if keyed.has_any(keys) else NO_MATCH
-        for record, (words, keys) in zip(unknown, _keys(unknown), strict=True)
-    )
-    return [next(judged) if twin is None else Resemblance(same=twin.id) for twin in twins]
+def match_all(kind: Kind, incoming: Sequence[Record], local: Sequence[Record]) -> list[Resemblance]:
+    return Matcher(kind).match(incoming, local)
 
 
 def _keys(records: Sequence[Record]) -> Iterator[tuple[list[bytes], list[int]]]:

@@ -41,7 +41,7 @@ class Placer:
         # What never reaches the team's files can neither stand in for a pack's record nor keep one out.
         approved = [record for record in others if not (record.draft or record.private)]
         incoming = [*arrivals, *(record for record, _ in updates)]
-        matches = Checkout(self._workspace).match(kind, incoming, approved, list(supply.published.values()))
+        matches = self._workspace.shared(Checkout).match(kind, incoming, approved, list(supply.published.values()))
         for (record, base), match in zip(updates, matches[len(arrivals) :], strict=True):
             self._update(record, base, match)
         fresh, linked = [], []

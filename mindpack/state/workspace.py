@@ -1,9 +1,9 @@
 """A mind in memory that remembers what was done to it. Plans are made here, and the store commits them."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar, cast
 
 import msgspec
 
@@ -17,6 +17,8 @@ from mindpack.state.table import Table
 
 #: The home fields that decide whether, and how, a record is put before an agent.
 _SHAPING = ("draft", "private", "resolved", "is_foundational", "conflicts_with", "origin")
+
+T = TypeVar("T")
 
 
 class Loader(Protocol):
@@ -52,6 +54,13 @@ class Workspace:
         self._counted: set[Kind] = set()
         self._renamed: set[tuple[Kind, str]] = set()
         self._packs: dict[str, PackChange] = {}
+        self._shared: dict[Callable[..., Any], Any] = {}
+
+    def shared(self, make: Callable[["Workspace"], T]) -> T:
+        """The one `make(self)`, for what is worth keeping between the steps of a plan."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        return cast(T, self._shared[make])
 
     # Reading
 

@@ -1,7 +1,11 @@
+import json
+import random
+from pathlib import Path
+
 import pytest
 
 from mindpack.merge import matching
-from mindpack.merge.matching import match_all
+from mindpack.merge.matching import Matcher, match_all
 from mindpack.records.kinds import RULE
 from mindpack.records.model import Rule
 
@@ -97,3 +101,43 @@ def test_comparisons_grow_with_the_records_and_not_with_their_pairs(monkeypatch)
     local, incoming = ([Rule(f"{s}{n}", f"{s}{n}", f"Retry {n} times") for n in range(1000)] for s in "LI")
     match_all(RULE, incoming, local)
     assert 1000 <= len(calls) <= 50 * 1000
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_conflict"),
+    [
+        ("Never commit .env.", "Commit .env.example.", False),
+        ("Never edit package-lock.json by hand.", "Edit package.json by hand.", False),
+        ("Never commit .env.", "Commit .env.", True),
+        ("Never commit `.env` or `.env.local`.", "Commit `.env` and `.env.local`.", True),
+    ],
+)
+def test_rules_about_different_files_do_not_conflict(one, other, is_conflict):
+    assert (verdict(one, other) == "conflict") == is_conflict
+    assert (verdict(other, one) == "conflict") == is_conflict
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_matcher_that_has_met_other_records_finds_what_a_new_one_does(seed):
+    lines = Path(__file__).parents[2].joinpath("benchmarks/conflict_pairs.jsonl").read_text().splitlines()
+    pairs, rng, used = list(map(json.loads, lines)), random.Random(seed), Matcher(RULE)
+    local, incoming = ([Rule(f"{side}{n}", pair[side], pair[side]) for n, pair in enumerate(pairs)] for side in "ab")
+
+    def found(matches):
+        return [(match.same, set(match.rivals), set(match.similar)) for match in matches]
+
+    for _ in range(4):
+        some, present = rng.sample(incoming, 80), rng.sample(local, 100)
+        expected = found(match_all(RULE, some, present))
+        assert any(rivals for _, rivals, _ in expected)
+        assert found(used.match(some, present)) == expected
+
+
+def test_a_matcher_reads_each_of_the_minds_records_once_however_many_packs_come(monkeypatch):
+    read, matcher, local = [], Matcher(RULE), []
+    monkeypatch.setattr(matching, "subjects", lambda texts, real=matching.subjects: read.extend(texts) or real(texts))
+    for pack in range(30):
+        rules = [Rule(f"{pack}-{n}", "", f"Look after thing {pack}-{n}") for n in range(10)]
+        matcher.match(rules, local)
+        local = [*local, *rules]
+    assert len(read) <= 2 * len(local)
