@@ -2,10 +2,12 @@
 
 python benchmarks/triggers.py mistakes FILE.jsonl
 python benchmarks/triggers.py replay FOLDER [--files 2000] [--seed 1]
+python benchmarks/triggers.py commands FOLDER
 """
 
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -15,9 +17,8 @@ from mindpack.library.install import read_core
 from mindpack.records.innocent import is_innocent_path
 from mindpack.records.kinds import WARNING
 from mindpack.records.model import Warning
-from mindpack.records.triggers import fires
+from mindpack.records.triggers import fires, stops
 
-STOPS_FROM = 4
 LANGUAGES = {
     "Python": ".py",
     "JavaScript": ".js .jsx .mjs .cjs",
@@ -30,11 +31,14 @@ LANGUAGES = {
     "YAML": ".yml .yaml",
 }
 LANGUAGE_OF = {suffix: language for language, suffixes in LANGUAGES.items() for suffix in suffixes.split()}
+CI_FILES = r"/\.(?:github|circleci|gitlab-ci|travis)"
 WARNINGS: list[Warning] = read_core()[1][WARNING]
 
 
-def fired(on: str, text: str, path: str | None) -> list[Warning]:
-    return [warning for warning in WARNINGS if any(fires(trigger, on, text, path) for trigger in warning.triggers)]
+def fired(on: str, text: str, path: str | None = None) -> dict[str, bool]:
+    """Whether each warning that fires stops the call, by its id."""
+    found = {w.id: [stops(w, one) for one in w.triggers if fires(one, on, text, path)] for w in WARNINGS}
+    return {warning_id: any(outcomes) for warning_id, outcomes in found.items() if outcomes}
 
 
 def written_by_hand(path: str, text: str) -> bool:
@@ -54,19 +58,20 @@ def main() -> None:
 def mistakes(file: Path, listing: bool) -> None:
     """Each line has `warning` (an id), `on` and `text`, and for an edit `path`."""
     counts: Counter[str] = Counter()
-    severities = {warning.id: warning.severity for warning in WARNINGS}
+    is_severe = {warning.id: warning.hard_constraint for warning in WARNINGS}
     for line in file.read_text().splitlines():
         mistake = json.loads(line)
-        ids = [warning.id for warning in fired(mistake["on"], mistake["text"], mistake.get("path"))]
+        ids = fired(mistake["on"], mistake["text"], mistake.get("path"))
         caught = mistake["warning"] in ids
-        severe = severities[mistake["warning"]] >= STOPS_FROM
+        severe = is_severe[mistake["warning"]]
         counts["mistakes"] += 1
         counts["caught by their own warning"] += caught
         counts["met by any warning"] += bool(ids)
         counts["severe"] += severe
         counts["severe and caught"] += severe and caught
+        counts["severe and stopped"] += ids.get(mistake["warning"], False)
         if listing and not caught:
-            print(f"--- {mistake['warning']} {mistake['on']} {mistake.get('path')} {ids}\n{mistake['text']}")
+            print(f"--- {mistake['warning']} {mistake['on']} {mistake.get('path')} {list(ids)}\n{mistake['text']}")
     print(json.dumps(counts))
 
 
@@ -88,14 +93,14 @@ def replay(folder: Path, files: int, seed: int, listing: bool) -> None:
         if not written_by_hand(name, text):
             continue
         warnings = fired("edit", text, name)
-        stops = [warning.id for warning in warnings if warning.severity >= STOPS_FROM]
+        stopping = list(filter(warnings.get, warnings))
         language = LANGUAGE_OF[path.suffix]
         seen[language] += 1
-        stopped[language] += bool(stops)
-        advised[language] += bool(warnings) and not stops
-        migrations += any(stop.startswith("migration-") for stop in stops)
-        if listing and stops:
-            print(name, *stops)
+        stopped[language] += bool(stopping)
+        advised[language] += bool(warnings) and not stopping
+        migrations += any(stop.startswith("migration-") for stop in stopping)
+        if listing and stopping:
+            print(name, *stopping)
         if seen.total() == files:
             break
     print(f"{'':12}{'files':>8}{'stopped':>9}{'advised':>9}")
@@ -103,6 +108,40 @@ def replay(folder: Path, files: int, seed: int, listing: bool) -> None:
         print(f"{language:12}{count:8}{stopped[language]:9}{advised[language]:9}")
     print(f"{'All':12}{seen.total():8}{stopped.total():9}{advised.total():9}")
     print(f"{migrations} of those stopped met a warning about migrations.")
+
+
+def command_lines(path: Path) -> list[str]:
+    """The lines of a shell script, of a Makefile's recipes, or of a CI file's steps, and a package.json's scripts."""
+    is_ci = path.suffix in (".yml", ".yaml") and re.search(CI_FILES, path.as_posix())
+    if (
+        not (is_ci or path.suffix in (".sh", ".bash") or path.name in ("Makefile", "package.json"))
+        or not path.is_file()
+    ):
+        return []
+    text = path.read_text(errors="replace").replace("\\\n", " ")
+    if path.name == "package.json":
+        scripts = "".join(re.findall(r'(?s)"scripts": \{(.*?)\n\s*\}', text))
+        return re.findall(r'": "(.*)"', scripts.replace('\\"', '"'))
+    if is_ci:
+        steps = re.findall(r"(?m)^( *)(?:- )?(?:run|command|\w*script):(.*(?:\n\1 +(?! *[\w-]+:(?: |$)).*)*)", text)
+        return [line.strip().removeprefix("- ") for _, step in steps for line in step.splitlines()]
+    return [line.strip().lstrip("@") for line in text.splitlines() if path.suffix or line.startswith("\t")]
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--list", "listing", is_flag=True, help="Print each command that is stopped.")
+def commands(folder: Path, listing: bool) -> None:
+    """Takes each distinct line of the folder's scripts as if an agent were running it."""
+    lines = {line for path in folder.rglob("*") for line in command_lines(path) if re.match(r"[\w./$].*\s\S", line)}
+    counts: Counter[str] = Counter()
+    for line in sorted(lines):
+        warnings = fired("command", line)
+        stopping = list(filter(warnings.get, warnings))
+        counts.update(commands=1, stopped=bool(stopping), advised=bool(warnings) and not stopping)
+        if listing and stopping:
+            print(*stopping, line)
+    print(json.dumps({name: int(count) for name, count in counts.items()}))
 
 
 if __name__ == "__main__":

@@ -97,23 +97,23 @@ def _is_revoked(record: Record, revoked: Collection[str]) -> bool:
 def _tables(warnings: dict[str, Warning]) -> dict[str, Any]:
     from mindpack.hook.literals import Needs, needs_of
     from mindpack.hook.showing import shown
-    from mindpack.records.triggers import glob_pattern, problem_with
+    from mindpack.records.triggers import glob_pattern, included, problem_with, stops
 
     @cache
     def path_needs(globs: tuple[str, ...]) -> Needs:
         """Of a path with a slash at its end."""
-        return needs_of("|".join(f"{glob_pattern(glob)}/" for glob in globs))
+        return needs_of("|".join(f"{glob_pattern(glob)}/" for glob in included(globs)))
 
     texts = {}
     triggers: dict[str, list[Any]] = {"command": [], "edit": [], "error": []}
     # The project's copy of a pack's warning counts, with its overrides, and the user's does not.
     kept = {key: one for key, one in warnings.items() if not (one.inherited and key != one.id and one.id in warnings)}
     for key, warning in sorted(kept.items(), key=lambda pair: (-pair[1].severity, pair[1].inherited)):
-        # Nothing stops an agent that no person has approved.
-        texts[key] = warning.hard_constraint and not warning.draft, shown(warning)
+        texts[key] = shown(warning)
         for trigger in (one for one in warning.triggers if not problem_with(one, (), ())):
             needs = path_needs(trigger.paths), needs_of(trigger.match)
-            triggers[trigger.on].append((key, *needs, trigger.paths, trigger.match, trigger.unless))
+            patterns = trigger.paths, trigger.match, trigger.unless
+            triggers[trigger.on].append((key, stops(warning, trigger), *needs, *patterns))
     return {"warnings": texts, **triggers}
 
 

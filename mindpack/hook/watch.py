@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 #: Raised whenever the cache changes its form.
-_FORMAT = 2
+_FORMAT = 3
 #: What the user's own folder is found by.
 _VARIABLES = ("MINDPACK_HOME", "HOME", "XDG_DATA_HOME", "LOCALAPPDATA")
 
@@ -28,7 +28,7 @@ class Place:
 
 
 class Watched:
-    """A warning that has triggers."""
+    """A warning that has triggers, and whether one that fired stops the call."""
 
     def __init__(self, key: str, stops: bool, text: str) -> None:
         self.key, self.stops, self.text = key, stops, text
@@ -60,15 +60,15 @@ class Watch:
         key, files = self._part("sources")["key"], self._part("sources")["files"]
         return key == self.place.key and self.place.mind in files and all(stamp(path) == files[path] for path in files)
 
-    def warning(self, key: str) -> Watched | None:
-        return Watched(key, *found) if (found := self._part("warnings").get(key)) else None
+    def warning(self, key: str, stops: bool = False) -> Watched | None:
+        return Watched(key, stops, text) if (text := self._part("warnings").get(key)) else None
 
     def firing(self, action: Action) -> list[Watched]:
         """The gravest first."""
         text, path = Words(action.text), Words(f"{action.path}/")
         near = [
-            (key, _Trigger(action.on, *patterns))
-            for key, path_needs, needs, *patterns in self._part(action.on)
+            (key, stops, _Trigger(action.on, *patterns))
+            for key, stops, path_needs, needs, *patterns in self._part(action.on)
             if path.meet(path_needs) and text.meet(needs)
         ]
         if not near:
@@ -76,8 +76,11 @@ class Watch:
         from mindpack.records.triggers import fires
 
         texts = dict.fromkeys((action.text, action.around))
-        keys = (key for key, trigger in near if all(fires(trigger, action.on, text, action.path) for text in texts))
-        return list(filter(None, map(self.warning, dict.fromkeys(keys))))
+        fired: dict[str, bool] = {}
+        for key, stops, trigger in near:
+            if not fired.get(key) and all(fires(trigger, action.on, text, action.path) for text in texts):
+                fired[key] = stops
+        return list(filter(None, map(self.warning, fired, fired.values())))
 
 
 class Words(dict[str, bool]):

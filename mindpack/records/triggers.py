@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
 
+    from mindpack.records.model import Warning
+
     class Patterns(Protocol):
         """What firing needs of a `Trigger`."""
 
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
         @property
         def unless(self) -> str: ...
 
+
+#: Starts a pattern that cannot tell whether harm follows. It is an empty group, so it changes nothing that matches.
+ADVISES = "(?P<advise>)"
 
 _GLOB_PARTS = r"\*\*/|\*\*|\[!?[^\]/\\\[]+\]|."
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -42,7 +47,7 @@ def fires(trigger: Patterns, on: str, text: str, path: str | None = None) -> boo
         return False
     if not trigger.match:
         return on == "edit" and bool(trigger.paths) and (path is None or covers(trigger.paths, path))
-    data = _meant(on, text, innocent.is_about_comments(trigger.match))
+    data = _meant(on, text, innocent.is_about_comments(trigger.match.removeprefix(ADVISES)))
     pattern = compiled(trigger.match)
     if not pattern.search(data) or (on == "edit" and path is not None and not covers(trigger.paths, path)):
         return False
@@ -52,13 +57,29 @@ def fires(trigger: Patterns, on: str, text: str, path: str | None = None) -> boo
     return any(not _shares_a_line(data, found.span(), excuses) for found in pattern.finditer(data))
 
 
+def stops(warning: Warning, trigger: Patterns) -> bool:
+    """Whether this trigger's firing stops a call. Nothing stops an agent that no person has approved."""
+    return warning.hard_constraint and not warning.draft and not trigger.match.startswith(ADVISES)
+
+
+def included(globs: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(glob for glob in globs if not glob.startswith("!")) or ("**",)
+
+
+@lru_cache(maxsize=256)
 def covers(globs: tuple[str, ...], path: str) -> bool:
-    """No globs cover any file, and a folder covers all that is in it.
+    """No globs cover any file, a folder covers all that is in it, and a glob after `!` takes files out.
 
     A test, a fixture or prose is covered only by a glob that itself names such files.
     """
     encoded = path.encode(errors="replace")
-    matching = [glob for glob in globs or ("**",) if compiled(f"{glob_pattern(glob)}(?:/.*)?").fullmatch(encoded)]
+
+    def has(glob: str) -> bool:
+        return bool(compiled(f"{glob_pattern(glob)}(?:/.*)?").fullmatch(encoded))
+
+    matching = list(filter(has, included(globs)))
+    if matching and any(has(glob[1:]) for glob in globs if glob.startswith("!")):
+        return False
     if matching and innocent.is_innocent_path(path):
         return any(map(innocent.names_innocent_files, matching))
     return bool(matching)

@@ -205,3 +205,12 @@ def test_a_start_names_the_command_for_packs_that_are_not_here(cli, hook, make_p
     monkeypatch.chdir(tmp_path / "b")
     next(Path().rglob("*.mindpack")).unlink()
     assert "Run `mindpack install`" in context(hook("SessionStart"))
+
+
+def test_a_trigger_that_only_advises_stops_nothing_though_its_warning_is_grave(mind, hook):
+    drop = {"on": "edit", "paths": ["*.sql", "!old/**"], "match": "(?P<advise>)DROP TABLE"}
+    mind.add("warning", title="Rows are lost", severity=5, triggers=[drop, {"on": "edit", "match": "CASCADE"}])
+    assert hook("PreToolUse", **write("DROP TABLE a;", "old/1.sql")) is None
+    answer = hook("PreToolUse", **write("DROP TABLE a;"))
+    assert "severity 5" in context(answer) and not denial(answer)
+    assert "Rows are lost" in denial(hook("PreToolUse", **write("DROP TABLE a CASCADE;")))

@@ -5,6 +5,7 @@ import pytest
 
 from mindpack import Mind
 from mindpack.library.install import read_core
+from mindpack.records import triggers
 from mindpack.records.kinds import WARNING
 from mindpack.records.reading import check_triggers
 from mindpack.records.triggers import fires
@@ -15,7 +16,11 @@ WARNINGS = [warning for warning in read_core()[1][WARNING] if warning.triggers]
 
 
 def stops(path, text):
-    return {w.id for w in WARNINGS if w.severity >= 4 and any(fires(t, "edit", text, path) for t in w.triggers)}
+    return {w.id for w in WARNINGS for t in w.triggers if triggers.stops(w, t) and fires(t, "edit", text, path)}
+
+
+def met(path, text):
+    return {w.id for w in WARNINGS for t in w.triggers if fires(t, "edit", text, path)}
 
 
 def count_triggers(mind):
@@ -34,13 +39,13 @@ def test_every_trigger_on_an_edit_names_its_files_by_globs():
     for warning in WARNINGS:
         for trigger in warning.triggers:
             assert bool(trigger.paths) == (trigger.on == "edit"), warning.id
-            assert all(glob.startswith("**/") for glob in trigger.paths), warning.id
+            assert all(glob.startswith(("**/", "!**/")) for glob in trigger.paths), warning.id
 
 
 def test_changed_triggers_have_a_new_version():
     """Minds refuse other content under a version that they have. Raise it in pack.toml, then update this test."""
     digest = hashlib.sha256(msgspec.json.encode({w.id: w.triggers for w in WARNINGS}, order="sorted")).hexdigest()[:12]
-    assert (read_core()[0].version, digest) == ("2027.0.1", "8486bf640e53")
+    assert (read_core()[0].version, digest) == ("2027.0.1", "6306b80e6e27")
 
 
 def test_install_keeps_every_trigger_and_screening_holds_none(make_mind):
@@ -65,7 +70,31 @@ def test_a_plain_index_is_stopped_and_its_correction_passes(path):
 @pytest.mark.parametrize("path", ["db/000003_fax.down.sql", "migrations/fax/down.sql", "tests/fixtures/a.sql", "a.md"])
 def test_undoing_a_migration_or_quoting_one_is_no_mistake(path):
     text = "ALTER TABLE users DROP COLUMN fax;"
-    assert stops("db/000003_fax.up.sql", text) and not stops(path, text)
+    assert met("db/000003_fax.up.sql", text) and not met(path, text)
+
+
+@pytest.mark.parametrize(
+    ("path", "stopped"),
+    [
+        ("migrations/sqlite/2_paid.sql", False),
+        ("migrations/2_paid.mysql.sql", False),
+        ("db/U2__paid.sql", False),
+        ("revert/paid.sql", False),
+        ("migrations/postgresql/2_paid.sql", True),
+        ("migrations/2_countdown.sql", True),
+        ("migrations/2_oauth2_tokens.sql", True),
+        ("migrations/20260101_users_by_town.sql", True),
+    ],
+)
+def test_an_index_is_stopped_unless_the_path_shows_that_it_blocks_nobody(path, stopped):
+    assert bool(stops(path, "CREATE INDEX i ON orders (paid_at);")) == stopped
+
+
+@pytest.mark.parametrize("text", ["ALTER TABLE users DROP COLUMN fax;", "ALTER TABLE users RENAME COLUMN a TO b;"])
+def test_what_may_be_the_right_last_step_is_advised_in_a_file_and_stopped_in_production(text):
+    assert met("db/2.sql", text) and not stops("db/2.sql", text)
+    command = f'psql "$PROD_URL" -c "{text}"'
+    assert any(triggers.stops(w, t) and fires(t, "command", command) for w in WARNINGS for t in w.triggers)
 
 
 @pytest.mark.parametrize(

@@ -119,3 +119,8 @@ def test_export_runs_the_examples_of_a_trigger_written_into_the_json(make_pack):
 @pytest.mark.parametrize("field", [{"triggers": ["on deploy"]}, {"trigger": "x"}, {"triggers": [{"event": 1}]}])
 def test_another_programs_field_of_that_name_is_left_alone(make_mind, field):
     assert make_mind(warnings=[warning("W1", "A", **field)]).records()[0].triggers == ()
+
+
+def test_a_glob_after_an_exclamation_mark_takes_files_out():
+    assert covers(("!vendor", "*.py"), "app/a.py") and not covers(("!vendor", "*.py"), "app/vendor/a.py")
+    assert covers(("!*.py",), "a.go") and not covers(("!*.py",), "a.py")
