@@ -21,16 +21,19 @@ from benchmarks.run import time_in_turn
 
 SKILLS_PIN = "skills@1.5.18"
 _WRITING_FLOOR = """
-import os, sys, hashlib, tomllib, click, filelock, msgpack, msgspec, packaging.version, re2, zstandard
+import concurrent.futures, os, sys, hashlib, tomllib, click, filelock, msgpack, msgspec, packaging.version, re2, zstandard
 import cryptography.hazmat.primitives.asymmetric.ed25519
+written = []
 for top in (".agents/skills", ".claude/skills"):
     for parent, _, names in os.walk(sys.argv[1]):
         os.makedirs(folder := os.path.join(top, os.path.relpath(parent, sys.argv[1])), exist_ok=True)
         for name in names:
             with open(os.path.join(parent, name), "rb") as old, open(os.path.join(folder, name), "wb") as new:
                 new.write(old.read())
-                new.flush()
-                os.fsync(new.fileno())
+                written.append(new.name)
+with concurrent.futures.ThreadPoolExecutor(16) as pool:
+    list(pool.map(lambda name: os.fsync(os.open(name, os.O_RDONLY)), written))
+os._exit(0)
 """
 _LOOKING_FLOOR = """
 import os, click, msgspec

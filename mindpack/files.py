@@ -3,19 +3,21 @@
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
+from mindpack import headroom
 from mindpack.errors import InputError, MindpackError, NotFoundError, StoreError
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 #: The waits, in seconds, before each further try at a rename.
 _RENAME_WAITS = (0.01, 0.03, 0.1, 0.3, 1.0)
+_FLUSHES_A_THREAD, _MOST_THREADS = 10, 16
 
 
 def real(path: PathLike) -> Path:
@@ -68,10 +70,25 @@ def write_durably(path: Path, data: bytes, *, mode: int = 0o666, wait: bool = Tr
             os.fsync(file.fileno())
 
 
-def flush(path: Path) -> None:
-    """Many files reach the disk sooner if all are written before the first is waited for."""
-    with open(path, "rb" if os.name == "posix" else "r+b") as file:
-        os.fsync(file.fileno())
+def flush(files: Iterable[Path] = (), folders: Iterable[Path] = ()) -> None:
+    """Waits until all are on disk. Each wait is the disk's, so many are waited for at once."""
+    paths = [*files, *(folders if os.name == "posix" else ())]
+    if (workers := min(len(paths) // _FLUSHES_A_THREAD, _MOST_THREADS)) < 2 or headroom.is_limited():
+        return _flush_each(paths)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(_flush_each, (paths[first::workers] for first in range(workers))))
+    return None
+
+
+def _flush_each(paths: list[Path]) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def rename(source: Path, target: Path) -> None:

@@ -20,9 +20,14 @@ def _limit() -> int | None:
     return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
 
 
+def is_limited() -> bool:
+    """If so, threads that only save time are not worth their stacks."""
+    return _limit() is not None
+
+
 def fit_process_to_limit() -> None:
     """For a program's start. glibc reserves 64 MiB for each thread, which under a limit leaves none for the work."""
-    if _limit() is not None:
+    if is_limited():
         require(_LIBRARIES, "mindpack")
         import ctypes
 

@@ -80,7 +80,7 @@ class Columns:
             if column.is_lengths:
                 rows[column.path] = list(chain.from_iterable(cells))
                 cells = list(map(len, cells)) if rows[column.path] else []
-            if any(cell != column.default for cell in cells):
+            if cells.count(column.default) < len(cells):
                 values[column.path] = cells
         return cls(kind, len(records), values)
 

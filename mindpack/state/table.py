@@ -140,7 +140,8 @@ class Table(JsonTable):
     def records(self) -> list[Record]:
         """Every record, checked, in the file's order."""
         if self._by_id is None:
-            records = list(map(self._read, self._layout.entries, range(len(self))))
+            raws = self._layout.entries
+            records = self._plain(raws) or list(map(self._read, raws, range(len(raws))))
             ids = list(map(self.kind.id_of, records))
             self._index(ids)
             self._typed = dict(zip(ids, records, strict=True))
@@ -148,27 +149,30 @@ class Table(JsonTable):
         return list(map(self.record, self._by_id))
 
     def _read(self, raw: Raw, place: int) -> Record:
-        return self._plain(raw) or read_record(self.kind, self._loaded(place), f"{self.name}, record {place + 1}")
+        plain = self._plain([raw])
+        return plain[0] if plain else read_record(self.kind, self._loaded(place), f"{self.name}, record {place + 1}")
 
-    def _plain(self, raw: Raw) -> Record | None:
-        """The record, if it is in the plain form that needs no tidying."""
+    def _plain(self, raws: Sequence[Raw]) -> list[Record]:
+        """The records, if all are in the plain form that needs no tidying. Otherwise none."""
         try:
-            record = _record_decoder(self.kind).decode(raw)
+            records = list(map(_record_decoder(self.kind).decode, raws))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return None
+            return []
         # The quick decoder skips the fields that it does not know.
-        if misspelt(self.kind.type, tuple(_FIELDS.decode(raw))):
-            return None
+        if any(misspelt(self.kind.type, keys) for keys in set(map(tuple, map(_FIELDS.decode, raws)))):
+            return []
         if self.kind is PROCEDURE:
-            check_spelling(PROCEDURE, self._decode(raw), f"{self.name} ({record.id[:80]})")
-        return record if record.id and (record.headline or record.claim) else None
+            for record, raw in zip(records, raws, strict=True):
+                check_spelling(PROCEDURE, self._decode(raw), f"{self.name} ({record.id[:80]})")
+        return records if all(record.id and (record.headline or record.claim) for record in records) else []
 
     def record(self, record_id: str) -> Record:
         record = self._typed.get(record_id)
         if record is None:
             entry = self.entries[record_id]
-            plain = self._plain(entry) if isinstance(entry, Raw) else None
-            record = self._typed[record_id] = plain or read_record(self.kind, self.data(record_id), self.name)
+            plain = self._plain([entry]) if isinstance(entry, Raw) else []
+            record = plain[0] if plain else read_record(self.kind, self.data(record_id), self.name)
+            self._typed[record_id] = record
         return record
 
     def get(self, record_id: str) -> Record | None:

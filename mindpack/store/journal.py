@@ -12,6 +12,7 @@ A target that another program changed is never overwritten: the commit is rolled
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -80,7 +81,8 @@ def commit(
     journal = folder.journal
     contents = [(path, data, False) for path, data in writes.items()]
     contents += [(path, _on_a_new_line(path, data), True) for path, data in appends.items()]
-    every = [_Files(journal, _Step(os.path.relpath(path, journal.parent), append)) for path, _, append in contents]
+    places = _Places(journal)
+    every = [places.files(_Step(places.relative(path), append)) for path, _, append in contents]
     with touching(journal.parent.parent, "write to"):
         mode = folder.file_mode()
         with suppress(PermissionError):
@@ -90,16 +92,12 @@ def commit(
             for files, (path, data, append) in zip(every, contents, strict=True):
                 files.step.old = read[path] if path in read and not append else stamp(path)
                 _stage(files, data, mode if folder.is_inside(path) else 0o666, executable.get(path))
-            for files in every:
-                flush(files.staged)
+            flush((files.staged for files in every), _folders(every))
             for path, seen in read.items():
                 if stamp(path) != seen:
                     raise ChangedMeanwhileError(path)
-            _sync_folders(every)
             for path in deletions:
-                every.append(
-                    _Files(journal, _Step(os.path.relpath(path, journal.parent), False, stamp(path), delete=True))
-                )
+                every.append(places.files(_Step(places.relative(path), False, stamp(path), delete=True)))
             _save(journal, every, ready=True)
         except BaseException:
             _clear(journal, every)
@@ -114,9 +112,9 @@ def recover(folder: MindFolder) -> None:
         if not journal.exists():
             return
         found = decode_state(journal.read_bytes(), _Journal, journal, "Check the mind's files, then delete it.")
-        every = [_Files(journal, step) for step in found.steps]
+        every = list(map(_Places(journal).files, found.steps))
         for files in every:
-            if not folder.holds(files.named) or files.staged.is_symlink() or files.kept.is_symlink():
+            if not folder.holds(Path(files.named)) or files.staged.is_symlink() or files.kept.is_symlink():
                 raise StoreError(
                     f"{journal} would reach outside the project, by way of {files.named}.",
                     "mindpack did not write that here. It may have come with a clone: delete it.",
@@ -128,15 +126,33 @@ def recover(folder: MindFolder) -> None:
             _finish(journal, every)
 
 
-class _Files:
-    """A step's target, its staged content and the link to its old content."""
+class _Files(Struct):
+    """A step's target, by its name and with links followed, its staged content and the link to its old content."""
 
-    def __init__(self, journal: Path, step: _Step) -> None:
-        self.step = step
-        self.named = Path(os.path.normpath(journal.parent / step.path))
-        self.target = real(self.named)
-        self.staged = self.target.with_name(f".{self.target.name}.mindpack-new")
-        self.kept = self.target.with_name(f".{self.target.name}.mindpack-old")
+    step: _Step
+    named: str
+    target: Path
+    staged: Path
+    kept: Path
+
+
+class _Places:
+    """Works each folder out once, since a commit may have thousands of files."""
+
+    def __init__(self, journal: Path) -> None:
+        self._start = str(journal.parent)
+        self._relative = cache(partial(os.path.relpath, start=self._start))
+        self._real = cache(real)
+
+    def relative(self, path: Path) -> str:
+        folder, name = os.path.split(path)
+        return os.path.normpath(os.path.join(self._relative(folder or "."), name))
+
+    def files(self, step: _Step) -> _Files:
+        named = os.path.normpath(os.path.join(self._start, step.path))
+        above, name = os.path.split(os.path.realpath(named) if os.path.islink(named) else named)
+        folder = self._real(above)
+        return _Files(step, named, folder / name, folder / f".{name}.mindpack-new", folder / f".{name}.mindpack-old")
 
 
 def _on_a_new_line(path: Path, data: bytes) -> bytes:
@@ -150,7 +166,7 @@ def _on_a_new_line(path: Path, data: bytes) -> bytes:
 
 def _save(journal: Path, every: list[_Files], *, ready: bool) -> None:
     write_atomically(journal, msgspec.json.encode(_Journal(ready, [files.step for files in every])))
-    _sync_folder(journal.parent)
+    flush(folders=[journal.parent])
 
 
 def _stage(files: _Files, data: bytes, mode: int, executable: bool | None) -> None:
@@ -191,7 +207,7 @@ def _finish(journal: Path, every: list[_Files]) -> None:
             else:
                 _replace(files)
         # With nothing pending, the old files may be gone already, and there is no way back.
-        _sync_folders(every if pending else [])
+        flush(folders=_folders(every) if pending else ())
     except (OSError, ChangedMeanwhileError):
         _roll_back(journal, ordered)
         raise
@@ -265,15 +281,5 @@ def _clear(journal: Path, every: list[_Files]) -> None:
         path.unlink(missing_ok=True)
 
 
-def _sync_folders(every: list[_Files]) -> None:
-    for folder in {files.target.parent for files in every if not files.step.delete}:
-        _sync_folder(folder)
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def _folders(every: list[_Files]) -> set[Path]:
+    return {files.target.parent for files in every if not files.step.delete}

@@ -18,28 +18,36 @@ _NOT_IN_QUOTES = re.compile(r"[`\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)
 def escaped(text: str) -> str:
     """Claude Code and Gemini CLI replace `@path` with that file, unless it is in code between backticks."""
     text = _MARKER.sub(r"\1\\\2", re.sub(r"\r\n?", "\n", text))
-    if not ("```" in text or "~~~" in text or "<!--" in text or ("@" in text and _HAS_MENTION.search(text))):
-        return text
-    lines, tokens = text.split("\n"), parser().parse(f"{text}\n\nend")
+    lines = text.split("\n")
+    mentioning = [at for at, line in enumerate(lines) if "@" in line and _HAS_MENTION.search(line)]
+    # Parsing is slow, and only tells what is code and what is left open.
+    has_code = "```" in text or "~~~" in text or any("`" in lines[at] for at in mentioning)
+    tokens = parser().parse(f"{text}\n\nend") if has_code or "<!--" in text else []
     fences = [token.map for token in tokens if token.map and token.type == "fence" and "`" in token.markup]
     in_code = {at for start, end in fences for at in range(start, end)}
     # A table's bar, a tag or a line's end can cut a span open, so after any of those only the backslash is safe.
     unsure = {
         at
         for token in tokens
-        if token.map and (token.type == "html_block" or (token.type == "inline" and _is_cut(token.content)))
+        if token.map
+        and mentioning
+        and (token.type == "html_block" or (token.type == "inline" and _is_cut(token.content)))
         for at in range(*token.map)
     }
-    for at, line in enumerate(lines):
-        if "@" in line and at not in in_code:
-            lines[at] = _without_mentions(line, trust_spans=at not in unsure)
-    last = tokens[-1]
-    closing = last.markup if last.type == "fence" else "-->" if last.content.lstrip().startswith("<!--") else ""
-    return "\n".join([*lines, closing] if closing else lines)
+    for at in mentioning:
+        if at not in in_code:
+            lines[at] = _without_mentions(lines[at], trust_spans=at not in unsure)
+    if tokens and tokens[-1].type == "fence":
+        lines.append(tokens[-1].markup)
+    elif tokens and tokens[-1].content.lstrip().startswith("<!--"):
+        lines.append("-->")
+    return "\n".join(lines)
 
 
 def _is_cut(text: str) -> bool:
     """Whether a backtick is left over, or is in a tag or an address, where it opens no span."""
+    if "`" not in text:
+        return False
     rest = _INLINE.sub(lambda found: "\0" if found["ticks"] else "", text)
     return "`" in rest or bool(re.search(r"(?:<[^<>\s][^<>]{0,500}|(?:://|www\.|\]\()[^\s)]{0,500})\0", rest))
 

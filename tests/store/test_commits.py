@@ -203,3 +203,22 @@ def test_connecting_that_is_cut_short_leaves_each_hosts_file_whole(how, tmp_path
                 connect()
         assert all((tmp_path / name).read_bytes() in (old, whole) for name, whole in zip(names, new, strict=True))
         assert connect() == new
+
+
+def test_every_file_of_a_large_commit_is_flushed_before_any_is_renamed(make_mind, tmp_path, monkeypatch):
+    files = {"a/SKILL.md": "One", **{f"a/{number}.txt": str(number) for number in range(60)}}
+    pack = mindpack.build(write_files(tmp_path / "source", files), "a.mindpack", name="acme/a", version="1").path
+    mind, flushed, renamed = make_mind("project"), set(), []
+
+    def fsync(descriptor, real=os.fsync):
+        real(descriptor)
+        flushed.add(os.fstat(descriptor).st_ino)
+
+    def replace(source, target, real=os.replace):
+        renamed.append((str(target), os.stat(source).st_ino in flushed))
+        real(source, target)
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    monkeypatch.setattr(os, "replace", replace)
+    mind.install(pack, targets="skills")
+    assert [was_flushed for name, was_flushed in renamed if "/skills/a/" in name] == [True] * 2 * len(files)
