@@ -21,8 +21,8 @@ from benchmarks.run import time_in_turn
 
 SKILLS_PIN = "skills@1.5.18"
 _WRITING_FLOOR = """
-import concurrent.futures, os, sys, hashlib, tomllib, click, filelock, msgpack, msgspec, packaging.version, re2, zstandard
-import cryptography.hazmat.primitives.asymmetric.ed25519
+import os, sys, hashlib, tomllib, click, filelock, msgpack, msgspec, packaging.version, re2, zstandard
+import concurrent.futures, cryptography.hazmat.primitives.asymmetric.ed25519
 written = []
 for top in (".agents/skills", ".claude/skills"):
     for parent, _, names in os.walk(sys.argv[1]):

@@ -5,19 +5,20 @@ import stat
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from mindpack import headroom
 from mindpack.errors import InputError, MindpackError, NotFoundError, StoreError
+from mindpack.threads import at_once
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 #: The waits, in seconds, before each further try at a rename.
 _RENAME_WAITS = (0.01, 0.03, 0.1, 0.3, 1.0)
-_FLUSHES_A_THREAD, _MOST_THREADS = 10, 16
+_FLUSHES_A_THREAD, _MOST_THREADS = 12, 16
 
 
 def real(path: PathLike) -> Path:
@@ -73,13 +74,8 @@ def write_durably(path: Path, data: bytes, *, mode: int = 0o666, wait: bool = Tr
 def flush(files: Iterable[Path] = (), folders: Iterable[Path] = ()) -> None:
     """Waits until all are on disk. Each wait is the disk's, so many are waited for at once."""
     paths = [*files, *(folders if os.name == "posix" else ())]
-    if (workers := min(len(paths) // _FLUSHES_A_THREAD, _MOST_THREADS)) < 2 or headroom.is_limited():
-        return _flush_each(paths)
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(workers) as pool:
-        list(pool.map(_flush_each, (paths[first::workers] for first in range(workers))))
-    return None
+    threads = min(1 + len(paths) // _FLUSHES_A_THREAD, _MOST_THREADS)
+    at_once([partial(_flush_each, paths[first::threads]) for first in range(threads)])
 
 
 def _flush_each(paths: list[Path]) -> None:

@@ -21,7 +21,6 @@ def _limit() -> int | None:
 
 
 def is_limited() -> bool:
-    """If so, threads that only save time are not worth their stacks."""
     return _limit() is not None
 
 

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -34,6 +35,9 @@ from mindpack.screen.findings import (
 from mindpack.screen.scan import redacted
 from mindpack.signing.envelope import new_release_key
 from mindpack.signing.keys import SigningKey
+from mindpack.threads import at_once
+
+_MANY_RECORDS = 1000
 
 
 class Sealing(TypedDict, total=False):
@@ -81,8 +85,17 @@ def write_pack(
     chosen = sealing.get("key") or keys.default_name()
     key = keys.load(chosen, sealing.get("passphrase")) if chosen else SigningKey.generate()
     release_key = new_release_key() if sealing.get("encrypt") else None
-    about, tables, findings, allowed = _screened(about, codec.to_columns(knowledge), sealing, home)
-    manifest, data = seal(about, tables, key, build_time(clock), release_key)
+    tables, sealed = (
+        codec.to_columns(knowledge),
+        partial(seal, key=key, time=build_time(clock), release_key=release_key),
+    )
+    if sealing.get("redact") or sum(table.count for table in tables) < _MANY_RECORDS:
+        about, tables, findings, allowed = _screened(about, tables, sealing, home)
+        manifest, data = sealed(about, tables)
+    else:
+        # Screening will change nothing here, so compressing need not wait for it.
+        both: list[Any] = at_once([partial(_screened, about, tables, sealing, home), partial(sealed, about, tables)])
+        (_, _, findings, allowed), (manifest, data) = both
     if not chosen:
         try:
             keys.add(DEFAULT_KEY, key)

@@ -140,8 +140,7 @@ class Table(JsonTable):
     def records(self) -> list[Record]:
         """Every record, checked, in the file's order."""
         if self._by_id is None:
-            raws = self._layout.entries
-            records = self._plain(raws) or list(map(self._read, raws, range(len(raws))))
+            records = list(map(self._read, self._layout.entries, range(len(self))))
             ids = list(map(self.kind.id_of, records))
             self._index(ids)
             self._typed = dict(zip(ids, records, strict=True))
@@ -149,30 +148,27 @@ class Table(JsonTable):
         return list(map(self.record, self._by_id))
 
     def _read(self, raw: Raw, place: int) -> Record:
-        plain = self._plain([raw])
-        return plain[0] if plain else read_record(self.kind, self._loaded(place), f"{self.name}, record {place + 1}")
+        return self._plain(raw) or read_record(self.kind, self._loaded(place), f"{self.name}, record {place + 1}")
 
-    def _plain(self, raws: Sequence[Raw]) -> list[Record]:
-        """The records, if all are in the plain form that needs no tidying. Otherwise none."""
+    def _plain(self, raw: Raw) -> Record | None:
+        """The record, if it is in the plain form that needs no tidying."""
         try:
-            records = list(map(_record_decoder(self.kind).decode, raws))
+            record = _record_decoder(self.kind).decode(raw)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return []
+            return None
         # The quick decoder skips the fields that it does not know.
-        if any(misspelt(self.kind.type, keys) for keys in set(map(tuple, map(_FIELDS.decode, raws)))):
-            return []
+        if misspelt(self.kind.type, tuple(_FIELDS.decode(raw))):
+            return None
         if self.kind is PROCEDURE:
-            for record, raw in zip(records, raws, strict=True):
-                check_spelling(PROCEDURE, self._decode(raw), f"{self.name} ({record.id[:80]})")
-        return records if all(record.id and (record.headline or record.claim) for record in records) else []
+            check_spelling(PROCEDURE, self._decode(raw), f"{self.name} ({record.id[:80]})")
+        return record if record.id and (record.headline or record.claim) else None
 
     def record(self, record_id: str) -> Record:
         record = self._typed.get(record_id)
         if record is None:
             entry = self.entries[record_id]
-            plain = self._plain([entry]) if isinstance(entry, Raw) else []
-            record = plain[0] if plain else read_record(self.kind, self.data(record_id), self.name)
-            self._typed[record_id] = record
+            plain = self._plain(entry) if isinstance(entry, Raw) else None
+            record = self._typed[record_id] = plain or read_record(self.kind, self.data(record_id), self.name)
         return record
 
     def get(self, record_id: str) -> Record | None:

@@ -140,3 +140,17 @@ def test_a_takeover_in_an_update_leaves_the_earlier_text(make_mind, make_pack):
 def test_an_oversized_text_is_named(make_mind):
     with pytest.raises(mindpack.LimitError, match="Rule G1, field 'rationale'"):
         make_mind(rules=[rule("G1", "A", rationale="é " * 22_000)]).export("acme/x", "1", "p")
+
+
+def test_a_large_export_is_screened_as_a_small_one_is_and_gives_the_same_bytes(make_mind, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1800000000")
+    mind, path = (
+        make_mind(rules=[rule(f"G{number}", f"Rule {number}") for number in range(1200)]),
+        tmp_path / "a.mindpack",
+    )
+    assert mind.export("a/b", "1", path).sha256 == mind.export("a/b", "1", path, redact=True).sha256
+    path.unlink()
+    mind.edit("G7", statement=f"Sign in with {TOKEN}\0")
+    with pytest.raises(mindpack.ScreeningError, match="G7.*github-token"):
+        mind.export("a/b", "1", path)
+    assert not path.exists()
