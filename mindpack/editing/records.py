@@ -6,10 +6,10 @@ from mindpack.context import Context
 from mindpack.editing.foundation import foundation
 from mindpack.errors import InputError, NotFoundError, UsageError
 from mindpack.merge.checkout import Checkout
-from mindpack.merge.installed import supplier, waiting
+from mindpack.merge.installed import waiting
 from mindpack.merge.outcome import Item, item_for
 from mindpack.merge.plans import find_held
-from mindpack.merge.withdrawing import archive_record
+from mindpack.merge.withdrawing import forget_record
 from mindpack.names import inherited_id
 from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.graph import check_procedure
@@ -185,7 +185,5 @@ def _forget(workspace: Workspace, record_id: str, kinds: tuple[Kind, ...]) -> It
         supply.place(original_id, Placement("forgotten"))
         return supply.item(supply.published[original_id], supply.local_id(original_id))
     record = workspace.table(kind).record(known)
-    if source := supplier(workspace, kind, record):
-        source[0].place(source[1], Placement("forgotten"))
-    archive_record(workspace, kind, record, "forgotten", "forgotten")
+    forget_record(workspace, kind, record, "forgotten")
     return item_for(kind, record)

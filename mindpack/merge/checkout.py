@@ -15,13 +15,14 @@ from mindpack.records.kinds import KINDS, RULE, Kind
 from mindpack.records.model import Record, Rule
 from mindpack.state.workspace import Workspace
 from mindpack.store.transaction import Transaction
+from mindpack.text.line_ends import with_lf
 
 if TYPE_CHECKING:
     from mindpack.merge.choices import Table
 
 CHOICES_FILE = ".agents/mindpack-choices.toml"
 _RULE_FILE = re.compile(
-    r"(?P<folder>(?:[^./][^/]*/)*)(?:AGENTS\.md|(?:\.claude/)?CLAUDE\.md|GEMINI\.md|\.(?:cursor|windsurf)rules"
+    r"(?:[^./][^/]*/)*(?:AGENTS\.md|(?:\.claude/)?CLAUDE\.md|GEMINI\.md|\.(?:cursor|windsurf)rules"
     r"|\.github/(?:copilot-instructions|instructions/.+)\.md|\.(?:claude|cursor)/rules/.+\.mdc?)"
 )
 _LARGEST_FILE = 1 << 20
@@ -72,30 +73,29 @@ class Checkout:
 
     @cached_property
     def _lines(self) -> list[Rule]:
-        found = [match for name in self._shared_files if (match := _RULE_FILE.fullmatch(name))]
+        found = list(filter(_RULE_FILE.fullmatch, self._shared_files))
         if not found:
             return []
         from mindpack.project.written import WrittenFiles
 
         written = WrittenFiles(self._transaction)
-        theirs = [match for match in found if not written.is_ours(match[0])]
-        return [line for match in theirs for line in self._lines_in(match[0], match["folder"])]
+        return [line for name in found if not written.is_ours(name) for line in self._lines_in(name)]
 
-    def _lines_in(self, name: str, folder: str) -> Iterator[Rule]:
+    def _lines_in(self, name: str) -> Iterator[Rule]:
         """A rule for each paragraph or item that is not mindpack's, with its place for an id."""
+        from mindpack.records.activation import activation_of
         from mindpack.text.advice import prose
-        from mindpack.text.frontmatter import EVERYTHING, FrontMatter
+        from mindpack.text.frontmatter import FrontMatter
         from mindpack.text.regions import DAMAGED, find_region
 
         path = self._folder.project / name
         if not (path.is_file() and git.is_in_tree(path, self._folder.project)) or path.stat().st_size > _LARGEST_FILE:
             return
-        text = re.sub(r"\r\n?", "\n", self._transaction.read(path).decode("utf-8-sig", "replace"))
+        text = with_lf(self._transaction.read(path).decode("utf-8-sig", "replace"))
         region, front = find_region(text), FrontMatter(text)
         if any(block == DAMAGED for block, _ in region.blocks):
             return
-        globs = () if front.says_yes("alwaysApply") or EVERYTHING.intersection(front.globs()) else front.globs()
-        paths = tuple(folder + glob for glob in globs) or ((f"{folder}**",) if folder else ())
+        paths = activation_of(front, name)["paths"]
         # Blank lines stand in for what is left out, so that the others keep their numbers.
         ours = "\n" * (text.count("\n") - (region.before + region.after).count("\n"))
         body = "\n" * front.head.count("\n") + region.before.removeprefix(front.head) + ours + region.after

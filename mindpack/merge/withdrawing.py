@@ -145,3 +145,10 @@ def archive_record(workspace: Workspace, kind: Kind, record: Record, cause: Caus
             rest = [other for other in workspace.table(kind).record(rival_id).conflicts_with if other != record.id]
             workspace.update(kind, rival_id, {"conflicts_with": rest}, without=() if rest else ["conflicts_with"])
     return workspace.archive(kind, record.id, cause, reason)
+
+
+def forget_record(workspace: Workspace, kind: Kind, record: Record, why: str) -> None:
+    """Archives it, and keeps its pack's later versions from bringing it back."""
+    if source := supplier(workspace, kind, record):
+        source[0].place(source[1], Placement("forgotten"))
+    archive_record(workspace, kind, record, "forgotten", why)

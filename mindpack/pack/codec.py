@@ -19,6 +19,7 @@ from mindpack.records.columns import Column, Columns
 from mindpack.records.kinds import KINDS, Kind, Knowledge
 from mindpack.records.model import Activation
 from mindpack.records.skills import check_path, check_skill, check_skill_names
+from mindpack.text.line_ends import with_lf
 
 _RANGES = {"severity": (1, 5), "steps[].order": (0, 2**31 - 1), "place": (0, 2**31 - 1)}
 _ACTIVATIONS = {"", *get_args(Activation)}
@@ -33,7 +34,7 @@ def to_columns(knowledge: Knowledge) -> list[Columns]:
     for table in tables:
         for _, texts in table.texts():
             for row in [row for row, text in enumerate(texts) if "\r" in text]:
-                texts[row] = texts[row].replace("\r\n", "\n").replace("\r", "\n")
+                texts[row] = with_lf(texts[row])
     return tables
 
 

@@ -14,6 +14,7 @@ from mindpack.pack.requires import Requirement
 from mindpack.project.settings import Wanted
 from mindpack.signing.keys import PublicKey
 from mindpack.store.folder import LOCK_FILE
+from mindpack.text.line_ends import line_end
 from mindpack.text.toml import parse_toml, toml_value
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ def render_lock(lock: Lock, *, like: bytes = b"") -> bytes:
             f"[{title}]",
             *(f"{key} = {toml_value(value)}" for key, value in values.items()),
         ]
-    return ("\r\n" if b"\r\n" in like else "\n").join([*lines, ""]).encode()
+    return line_end(like).decode().join([*lines, ""]).encode()
 
 
 def needed(wanted: Iterable[str], packs: Mapping[str, Locked]) -> set[str]:

@@ -1,6 +1,5 @@
 """mindpack.toml: bytes to typed settings, and edits that leave the rest of the file as it was."""
 
-import codecs
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
@@ -14,6 +13,7 @@ from mindpack.names import check_name, check_namespace
 from mindpack.pack.ranges import ANY_VERSION
 from mindpack.records.kinds import kinds_named
 from mindpack.store.folder import MindFolder
+from mindpack.text.line_ends import plain_text, saved_like
 from mindpack.text.toml import parse_toml
 
 T = TypeVar("T")
@@ -159,7 +159,7 @@ def edit_settings(
     text = decode_text(data, name) or _HEADING
     # tomlkit misplaces entries in some valid layouts, such as dotted keys, so its work is read back before it is kept.
     try:
-        edited = _edited(text.replace("\r\n", "\n"), edits, None if sync == have.sync else sync)
+        edited = _edited(plain_text(text), edits, None if sync == have.sync else sync)
         faithful = _tables(edited.encode(), name) == wanted
     except (TOMLKitError, InputError, ValueError, LookupError, RecursionError):
         faithful = False
@@ -168,8 +168,7 @@ def edit_settings(
             f"{name} is laid out in a way that cannot be edited safely.",
             "Put its entries under the headings [packs], [registries.ALIAS] and [sync], each heading once.",
         )
-    bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-    return bom + (edited.replace("\n", "\r\n") if "\r\n" in text else edited).encode()
+    return saved_like(edited.encode(), data)
 
 
 def _applied(entries: dict[str, T], changes: Mapping[str, T | None] | None) -> dict[str, T]:

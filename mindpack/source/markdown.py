@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from mindpack import limits
 from mindpack.errors import InputError, LimitError
+from mindpack.records.activation import activation_of
 from mindpack.records.kinds import Data
 from mindpack.records.model import Record, Rule
-from mindpack.source.activation import activation_of
 from mindpack.text.display import as_title
 from mindpack.text.frontmatter import FrontMatter
 

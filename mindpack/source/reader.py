@@ -20,6 +20,7 @@ from mindpack.source.markdown import read_rules
 from mindpack.source.skills import read_files, skill_of
 from mindpack.source.toml import MANIFEST_FILE, read_toml
 from mindpack.source.writeups import is_write_up, read_write_up
+from mindpack.text.line_ends import with_lf
 from mindpack.text.regions import without_our_text
 
 #: The largest Markdown file that is read.
@@ -106,7 +107,7 @@ def read_document(path: Path, document: str, scope_path: str | None = None) -> l
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text.", "Save the file as UTF-8.")
     check_path(document, str(path))
-    return parse_document(without_our_text(re.sub(r"\r\n?", "\n", text)), document, scope_path)
+    return parse_document(without_our_text(with_lf(text)), document, scope_path)
 
 
 def parse_document(text: str, document: str, scope_path: str | None = None) -> list[Read]:

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from mindpack import limits
 from mindpack.errors import LimitError
+from mindpack.records.activation import FOLDER_FILES
 from mindpack.records.model import Warning
-from mindpack.source.activation import FOLDER_FILES
 from mindpack.source.markdown import ID_COMMENT, blocks_of, heading_text, source_id
 from mindpack.text.frontmatter import FrontMatter
 

@@ -15,6 +15,7 @@ from msgspec import Raw
 from mindpack.errors import InputError
 from mindpack.files import decode_text
 from mindpack.records.kinds import Data
+from mindpack.text.line_ends import line_end
 
 #: A record as it lies in the file, or one that has been changed.
 Entry = Raw | Data
@@ -58,7 +59,7 @@ class JsonLayout:
         self._bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
         data = data.removeprefix(self._bom)
         self._name, self._id_field = name, id_field
-        self._newline = b"\r\n" if b"\r\n" in data[:4096] else b"\n"
+        self._newline = line_end(data[:4096])
         indent = _INDENT.match(data)
         self._indent = len(indent[1]) if indent else 2
         self._outer: dict[str, Raw] = {}

@@ -6,8 +6,7 @@ from typing import cast
 
 from mindpack.errors import ConflictError
 from mindpack.merge.following import follow
-from mindpack.merge.installed import supplier
-from mindpack.merge.withdrawing import archive_record
+from mindpack.merge.withdrawing import forget_record
 from mindpack.project.written import exact_digest, line_digests
 from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.kinds import PROCEDURE, RULE, Data, kind_of
@@ -15,7 +14,6 @@ from mindpack.records.model import SKILL_FILE, File, Procedure, Record, Rule
 from mindpack.source.markdown import read_rules, retitled
 from mindpack.source.reader import is_litter, walk
 from mindpack.source.skills import read_files, skill_of
-from mindpack.state.ledger import Placement
 from mindpack.state.workspace import Workspace, plain
 from mindpack.sync.checkout import Checkout
 from mindpack.sync.documents import has_markdown, text_of
@@ -127,10 +125,7 @@ def _adopt_text(workspace: Workspace, edit: Edit, added: set[str]) -> None:
             workspace.update(kind, record.id, values)
             del new[text.id]
             continue
-        stored = workspace.table(kind).record(record.id)
-        if source := supplier(workspace, kind, stored):
-            source[0].place(source[1], Placement("forgotten"))
-        archive_record(workspace, kind, stored, "forgotten", "deleted from a host's file")
+        forget_record(workspace, kind, workspace.table(kind).record(record.id), "deleted from a host's file")
     for rule in new.values():
         if not was_written(rule) and letters(rule.statement) not in added:
             added.add(letters(rule.statement))

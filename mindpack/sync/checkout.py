@@ -11,7 +11,8 @@ from mindpack.files import decode_text, real
 from mindpack.store.folder import TEAM_FOLDER
 from mindpack.store.transaction import Transaction
 from mindpack.sync.hosts import HOSTS, USER_HOSTS
-from mindpack.text.regions import plain_text, without_our_text
+from mindpack.text.line_ends import plain_text
+from mindpack.text.regions import without_our_text
 
 _NOT_PROSE = re.compile(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->")
 _INCLUDE = re.compile(r"(?<!\S)@([\w./-]*\w)")

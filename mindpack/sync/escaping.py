@@ -4,6 +4,7 @@ import json
 import re
 
 from mindpack.source.markdown import parser
+from mindpack.text.line_ends import with_lf
 
 _SPAN = r"(?<!`)(?P<ticks>`+)(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 _MENTION = r"(?<![^\W_])(?<![^\\]/)@(?=[\w./~\\])"
@@ -17,7 +18,7 @@ _NOT_IN_QUOTES = re.compile(r"[`\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)
 
 def escaped(text: str) -> str:
     """Claude Code and Gemini CLI replace `@path` with that file, unless it is in code between backticks."""
-    text = _MARKER.sub(r"\1\\\2", re.sub(r"\r\n?", "\n", text))
+    text = _MARKER.sub(r"\1\\\2", with_lf(text))
     lines = text.split("\n")
     mentioning = [at for at, line in enumerate(lines) if "@" in line and _HAS_MENTION.search(line)]
     # Parsing is slow, and only tells what is code and what is left open.
@@ -73,7 +74,7 @@ def inline(text: str) -> str:
 
 def item(marker: str, text: str) -> str:
     """The text as one item of a list."""
-    return f"{marker} " + re.sub(r"\n(?=[^\n])", "\n" + " " * (len(marker) + 1), re.sub(r"\r\n?", "\n", text.strip()))
+    return f"{marker} " + re.sub(r"\n(?=[^\n])", "\n" + " " * (len(marker) + 1), with_lf(text.strip()))
 
 
 def code(text: str) -> str:

@@ -20,7 +20,8 @@ from mindpack.sync.checkout import Checkout
 from mindpack.sync.hosts import KNOWLEDGE
 from mindpack.sync.layout import Page
 from mindpack.sync.results import EDITED, NOT_OURS, OUTDATED, FileChange
-from mindpack.text.regions import DAMAGED, find_region, is_tidy, like, plain_text, with_blocks
+from mindpack.text.line_ends import like, plain_text
+from mindpack.text.regions import DAMAGED, find_region, is_tidy, with_blocks
 
 _LOST_MARKER = "has lost one of mindpack's markers. Restore it, or delete the others and their text"
 

@@ -24,7 +24,7 @@ from mindpack.sync.supplies import Supplies
 from mindpack.team.folder import Key
 from mindpack.team.mirror import OWN, Mirror
 from mindpack.text.display import some
-from mindpack.text.regions import like
+from mindpack.text.line_ends import like
 
 _ATTRIBUTES = ".gitattributes"
 

@@ -22,6 +22,7 @@ from mindpack.source.writer import document_text, skill_files
 from mindpack.state.workspace import plain
 from mindpack.store.transaction import Transaction
 from mindpack.text.display import slug
+from mindpack.text.line_ends import like
 from mindpack.text.toml import toml_table, toml_value
 
 #: A kind's name and a record's id.
@@ -215,10 +216,8 @@ class SourceFolder:
     def _write(self, path: Path, text: str) -> None:
         if not text.strip():
             self._disk.delete(path)
-        elif b"\r\n" in self._disk.read(path):
-            self._disk.write(path, text.replace("\r\n", "\n").replace("\n", "\r\n").encode())
         else:
-            self._disk.write(path, text.encode())
+            self._disk.write(path, like(text.encode(), self._disk.read(path)))
 
 
 class TeamFolder(SourceFolder):

@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct
 
+from mindpack.text.line_ends import line_end, plain_text
+
 _MARKER = re.compile(r"[ \t]*<!-- mindpack:(begin|end)\b ?([^>\n]*?) ?-->[ \t]*")
 #: The name of the one block of a file that has lost its first or its last marker.
 DAMAGED = "?"
@@ -51,16 +53,6 @@ def without_our_text(text: str) -> str:
     return region.before + region.after
 
 
-def plain_text(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
-
-
-def like(content: bytes, other: bytes) -> bytes:
-    """With the line ends of `other`."""
-    plain = content.replace(b"\r\n", b"\n")
-    return plain.replace(b"\n", b"\r\n") if other.count(b"\r\n") * 2 > other.count(b"\n") else plain
-
-
 def is_tidy(text: str, names: list[str]) -> bool:
     """Whether the markers are those of these blocks, in pairs and in order. A merge can leave them otherwise."""
     lines = plain_text(text).split("\n")
@@ -77,7 +69,7 @@ def is_tidy(text: str, names: list[str]) -> bool:
 def with_blocks(text: str, blocks: dict[str, str]) -> str:
     """The file with these blocks in place of its own, or at its end. People's text keeps its bytes."""
     bom, lines = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff").split("\n")
-    region, newline = find_region(plain_text(text)), like(b"\n", text.encode()).decode()
+    region, newline = find_region(plain_text(text)), line_end(text.encode()).decode()
     ours = (
         "\n".join(block_text(name, body) for name, body in blocks.items()).replace("\r\n", "\n").replace("\n", newline)
     )

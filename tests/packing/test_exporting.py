@@ -151,6 +151,6 @@ def test_a_large_export_is_screened_as_a_small_one_is_and_gives_the_same_bytes(m
     assert mind.export("a/b", "1", path).sha256 == mind.export("a/b", "1", path, redact=True).sha256
     path.unlink()
     mind.edit("G7", statement=f"Sign in with {TOKEN}\0")
-    with pytest.raises(mindpack.ScreeningError, match="G7.*github-token"):
+    with pytest.raises(mindpack.ScreeningError, match=r"G7.*github-token"):
         mind.export("a/b", "1", path)
     assert not path.exists()
