@@ -3,8 +3,8 @@
     python -m benchmarks.prompts [FILE]
 
 FILE has a JSON object on each line: the `text`, the ids of the `relevant` patterns, and whether the text stands inside
-`chatter`. The default is prompts.jsonl, which a model wrote and labelled. The ranking and the library were tuned on
-that file, so it shows a loss of quality, and overstates the quality itself.
+`chatter`. The default is prompts.jsonl, and short_prompts.jsonl has prompts of a few words. A model wrote and labelled
+both. The ranking and the library were tuned on them, so they show a loss of quality, and overstate the quality itself.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from mindpack import Mind
 from mindpack.recall.recall import bearing_on
 
 PROMPTS = Path(__file__).with_name("prompts.jsonl")
+SHORT_PROMPTS = PROMPTS.with_name("short_prompts.jsonl")
 
 
 def read_prompts(path: Path = PROMPTS) -> list[dict[str, Any]]:

@@ -36,7 +36,7 @@ _FILES = {kind.name: kind.file for kind in KINDS} | _OTHER_FILES
 #: A file up to this size is indexed in about the time that a process takes to start.
 _SMALL_BYTES = MIB
 #: Raised whenever documents or terms change their form, so that older caches are rebuilt.
-_FORMAT = 11
+_FORMAT = 12
 #: The memory that indexing takes at most: for the writer and its threads, and for each byte of the file.
 _INDEXER_BYTES = 48 * MIB
 _BYTES_A_BYTE = 12

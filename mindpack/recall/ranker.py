@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice, pairwise
 from math import log
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from mindpack.recall.derived import class_of, for_stack
 from mindpack.recall.index import Document, Index, Match, any_term, best_of, either, fixed, index_of, narrowed
-from mindpack.recall.records import SUNK_DRAFT, VARIANT, fields_of, stored_record
+from mindpack.recall.records import SUNK_DRAFT, VARIANT, fields_of, stored_record, topic_label
 from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import Record, Warning
 from mindpack.text.words import content_words, terms
@@ -31,19 +32,31 @@ _LEAST_RECORDS = 220
 _CHANCE, _USUAL_RECORDS = 0.4, 150
 #: The same for a library, whose patterns overlap far more.
 _LIBRARY_CHANCE = 0.12
-#: Among few records, one with this share of a short text's weight bears on it.
-_MUCH_OF_IT = 0.4
+#: However few records there are, one word in common is not enough.
+_LEAST_BAR = 1.6
+#: A request of up to this many words has too few to reach a bar, so they count again where they name a record's topic.
+_SHORT = 3
+#: What they then share out, times their rarity, for being a record's topic label, and for being in its title.
+_TOPIC, _TITLE = 3.1, 1.55
+#: A rarer word counts no more there, since it names a topic no better.
+_TOPIC_RARITY = 0.6
 #: These start a task of any kind, and so are never rare, however few records have them.
-_EMPTY_VERBS = content_words("add change create fix get implement keep let make need new run set update use want write")
+_EMPTY_VERBS = content_words(
+    """add build change create enable fix get handle implement integrate introduce keep let make need new put run set
+    support update use want write"""
+)
 _EMPTY_RARITY = 0.2
+#: These start a request that changes nothing.
+_READING_VERBS = content_words("describe explain list show summarize")
 #: Once the best record bears on a text, so do those with this share of its score.
 _NEAR = 0.75
-#: What is left of a score for each better record with the same tags.
+#: What is left of a score for each better record whose first two tags are the same.
 _ALIKE = 0.93
 #: What a hard constraint's score is multiplied by.
 _HARD = 1.06
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
 _MOST_SENTENCES = 40
+_LEAD_IN = re.compile(r"\W*(?:(?:ok|okay|so|and|now|next|then|also|just|please|(?:can|could) you)\b\W*)*")
 
 
 class Hit(NamedTuple):
@@ -77,9 +90,23 @@ class Wording:
         #: The words that some record has.
         self.known = [term for term, count in counts.items() if count]
 
-    def _query(self, words: Sequence[str]) -> "Query":
+    def _query(self, words: Sequence[str], *more: "Query") -> "Query":
         subject = (fixed(field, word, share * self.rarity[word]) for word in words for field, share in _SUBJECT.items())
-        return narrowed(either(*subject, any_term(words, {"text": self._share})), having=self._labels)
+        return narrowed(either(*subject, any_term(words, {"text": self._share}), *more), having=self._labels)
+
+    def _topics(self, sentence: str) -> list["Query"]:
+        """What a short request, such as "add retries", adds for the records whose topic it names."""
+        request = _LEAD_IN.sub("", sentence.lower(), count=1)
+        words = [word for word in terms(request) if word in self.rarity]
+        said, first = [word for word in words if word not in _EMPTY_VERBS], content_words(request.partition(" ")[0])
+        # A remark, such as "It could have been an email", starts with a stop word and has none of the verbs.
+        if len(said) > _SHORT or first & _READING_VERBS or (not first and said == words):
+            return []
+        share = {word: min(self.rarity[word], _TOPIC_RARITY) / len(said) for word in words if said}
+        names = [name for name in (*zip(words), *pairwise(words)) if name[0] in said]
+        topics = [fixed("labels", topic_label(name), _TOPIC * sum(share[word] for word in name)) for name in names]
+        # A library's titles name failures, and its search terms are many.
+        return topics if self._labels else topics + [fixed("title", word, _TITLE * share[word]) for word in said]
 
     @cached_property
     def whole(self) -> "Query":
@@ -88,21 +115,18 @@ class Wording:
     @cached_property
     def by_sentence(self) -> "Query":
         """A record scores what its best sentence does, so that a long text gathers no chance matches."""
-        sentences = [part for part in _SENTENCE_END.split(self.text) if part.strip()]
-        if len(sentences) < 2:
-            return self.whole
-        known = set(self.known)
-        parts = ([term for term in terms(sentence) if term in known] for sentence in sentences)
-        return best_of([self._query(words) for words in parts if words][:_MOST_SENTENCES])
-
-    def bar_among(self, records: int) -> float:
-        """The score that bearing on the text takes. The more records there are, the better one matches by chance."""
-        by_chance = BEARS + _CHANCE * log((records + 1) / _USUAL_RECORDS)
-        return max(by_chance, min(BEARS, _MUCH_OF_IT * sum(self.rarity.values())))
+        known, sentences = set(self.known), _SENTENCE_END.split(self.text)
+        parts = ((one, words) for one in sentences if (words := [word for word in terms(one) if word in known]))
+        return best_of([self._query(words, *self._topics(one)) for one, words in islice(parts, _MOST_SENTENCES)])
 
     def eased(self, bar: float) -> float:
         """Someone who looks up a word or two can't reach a high bar, and gets the records that are about them all."""
         return min(bar, sum(_SUBJECT.values()) * sum(self.rarity.values()))
+
+
+def bar_among(records: int) -> float:
+    """The score that bearing on a text takes. The more records there are, the better one matches by chance."""
+    return max(_LEAST_BAR, BEARS + _CHANCE * log((records + 1) / _USUAL_RECORDS))
 
 
 def hits(kind: Kind, index: Index, matches: Iterable[Match]) -> list[Hit]:
@@ -114,7 +138,7 @@ def bearing(
 ) -> list[Hit]:
     """The records that reach the bar, best first. Those with a label in `lacking` are left out."""
     matches = index.search(narrowed(wording.by_sentence, lacking=[VARIANT, SUNK_DRAFT, *lacking]), 4 * limit)
-    if not matches or (matches[0].score < bar and not _names_topic(kind, index, matches[0], wording)):
+    if not matches or matches[0].score < bar:
         return []
     least = min(max(bar, BEARS), _NEAR * matches[0].score)
     found = varied(hits(kind, index, (match for match in matches if match.score >= least)))[:limit]
@@ -122,18 +146,12 @@ def bearing(
     return [narrowest(kind, index, hit, stacks) for hit in found]
 
 
-def _names_topic(kind: Kind, index: Index, match: Match, wording: Wording) -> bool:
-    """Whether the text has only the record's tags, like "write a database migration". A large topic is never rare."""
-    words = wording.rarity.keys() - _EMPTY_VERBS
-    return 2 <= len(words) <= 3 and words <= content_words(" ".join(hits(kind, index, [match])[0].record.domain_tags))
-
-
 def varied(found: list[Hit]) -> list[Hit]:
     """Best first, but with hard constraints a little ahead, and other sides of a subject before more of the same."""
     seen: Counter[frozenset[str]] = Counter()
     lowered = []
     for hit in sorted(found, key=lambda hit: -hit.score):
-        tags = frozenset(hit.record.domain_tags)
+        tags = frozenset(hit.record.domain_tags[:2])
         weight = _ALIKE ** seen[tags] * (_HARD if getattr(hit.record, "hard_constraint", False) else 1)
         lowered.append(hit._replace(score=hit.score * weight))
         seen[tags] += bool(tags)

@@ -9,7 +9,7 @@ from mindpack.context import Context
 from mindpack.defaults import RECALL_BYTES, RECALL_LIMIT
 from mindpack.errors import UsageError
 from mindpack.recall.cache import MindIndexes
-from mindpack.recall.ranker import Wording, bearing
+from mindpack.recall.ranker import Wording, bar_among, bearing
 from mindpack.recall.records import CATALOGUED
 from mindpack.records.kinds import KINDS
 from mindpack.records.spelling import task_type_name
@@ -67,7 +67,7 @@ def bearing_on(context: Context, text: str, limit: int) -> list["Recalled"]:
     everything = [index for _, index, _ in sources]
     listed = sum(index.frequency("labels", CATALOGUED) for index in everything)
     wording = Wording(text, everything)
-    bar = wording.bar_among(sum(map(len, everything)) - listed)
+    bar = bar_among(sum(map(len, everything)) - listed)
     found = []
     for kind, index, is_global in sources:
         hits = bearing(kind, index, wording, limit, bar, lacking=[CATALOGUED])

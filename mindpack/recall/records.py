@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,6 +14,7 @@ from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import SKILL_FILE, Doubt, File, Procedure, Record, Rule, Warning
 from mindpack.records.scope import task_types
 from mindpack.records.spelling import task_type_name
+from mindpack.text.words import terms
 
 ANTI_PATTERN = "anti-pattern"
 #: The label of an inherited warning that has search terms, as a library's have.
@@ -39,6 +41,16 @@ def type_label(task_type: str) -> str:
 
 def tag_label(tag: str) -> str:
     return f"tag:{tag.strip().lower()}"
+
+
+def topic_label(words: Iterable[str]) -> str:
+    return f"topic:{' '.join(words)}"
+
+
+def _topic_labels(record: Record) -> Iterator[str]:
+    """Each tag, and each two words in a row of a `when` phrase, as search terms."""
+    yield from (topic_label(terms(tag)) for tag in record.domain_tags)
+    yield from (topic_label(pair) for phrase in record.when for pair in pairwise(terms(phrase)))
 
 
 def prose(record: Record) -> Iterator[str]:
@@ -82,7 +94,8 @@ def record_documents(record: Record, home: Data, time: float = 0.0, labels: Iter
     """The record's document. One that is resolved, or only for when a person calls it up, is never found."""
     if record.resolved or record.activation == "manual":
         return []
-    fields, labels = fields_of(record), [*labels, *map(type_label, task_types(record))]
+    fields = fields_of(record)
+    labels = [*labels, *map(type_label, task_types(record)), *_topic_labels(record)]
     if isinstance(record, Warning):
         if record.anti_pattern:
             labels.append(ANTI_PATTERN)

@@ -34,6 +34,37 @@ def test_a_word_in_common_is_not_enough(make_mind, text):
     assert ids(make_mind(rules=[rule("G1", "Use tabs")], warnings=[warning("W1", "The pool runs dry")]), text) == []
 
 
+@pytest.fixture
+def team(make_mind):
+    others = [rule(f"G{n}", f"Habit{n} holds") for n in range(60)]
+    return make_mind(
+        rules=[rule("R1", "Retries need backoff"), rule("R2", "Do not log email addresses"), *others],
+        warnings=[
+            warning("W1", "Locks pile up", domain_tags=["migrations"]),
+            warning("W2", "Customers share proxies", domain_tags=["rate-limits"]),
+            warning("W3", "Replication stalls", when=["delete old rows from a large table"]),
+        ],
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("add retries to the client", ["R1"]),
+        ("Sorry, the dog was barking. OK, now could you retry the upload? No rush.", ["R1"]),
+        ("we need a migration for invoices", ["W1"]),
+        ("add rate limiting", ["W2"]),
+        ("delete old exports", ["W3"]),
+        ("It could have been an email.", []),
+        ("explain the migration", []),
+        ("fix the rate in the heading", []),
+        ("give the bird migration map a pastel legend", []),
+    ],
+)
+def test_a_short_request_need_only_name_a_records_topic(team, text, expected):
+    assert ids(team, text) == expected
+
+
 def test_the_users_own_mind_counts_but_not_its_copy_of_the_projects_record(make_mind, home):
     mind = make_mind(rules=[rule("G1", "Kiosk firmware needs a signature")])
     theirs = [rule("U1", "Kiosk firmware needs a signature"), rule("U2", "Flash kiosk firmware at night")]

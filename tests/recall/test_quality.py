@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.prompts import figures, read_prompts, ways_to_ask
+from benchmarks.prompts import SHORT_PROMPTS, figures, read_prompts, ways_to_ask
 from mindpack import Mind
 
 
@@ -22,6 +22,28 @@ def test_tasks_get_a_fitting_warning_and_other_prompts_none(mind, way, silent, f
     counts = figures(ways_to_ask(mind)[way], [prompt for prompt in read_prompts() if prompt["chatter"] == chatter])
     shares = {name: count / total for name, (count, total) in counts.items()}
     assert shares["found"] >= 0.9 and shares["silent"] >= silent and shares["shown that fit"] >= fitting, counts
+
+
+@pytest.mark.parametrize("chatter", [False, True])
+@pytest.mark.parametrize("way", ["recall", "hook"])
+def test_short_tasks_do_too(mind, way, chatter):
+    prompts = [prompt for prompt in read_prompts(SHORT_PROMPTS) if prompt["chatter"] == chatter]
+    counts = figures(ways_to_ask(mind)[way], prompts)
+    shares = {name: count / total for name, (count, total) in counts.items()}
+    assert shares["found"] >= 0.87 and shares["silent"] >= 0.9 and shares["shown that fit"] >= 0.7, counts
+
+
+@pytest.mark.parametrize("way", ["recall", "hook"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("add an index to orders", "migration-index-blocks-writes"),
+        ("add retries to the client", "retry-storm"),
+        ("write a migration", "migration-"),
+    ],
+)
+def test_the_plainest_tasks_are_answered(mind, way, text, expected):
+    assert any(item.origin.id.startswith(expected) for item in ways_to_ask(mind)[way](text)[:3])
 
 
 def test_a_long_prompt_gathers_no_chance_matches(mind):
