@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from mindpack import limits
 from mindpack.errors import InputError, LimitError
@@ -45,13 +45,18 @@ def check_paths(paths: Iterable[str], where: str) -> None:
             seen[key] = name
 
 
-def check_size(files: int, size: int, largest: int, where: str) -> None:
-    if files > limits.SKILL_FILES or size > limits.SKILL_BYTES or largest > limits.FILE_BYTES:
-        raise LimitError(
-            f"{where} is over the limit for a skill: {limits.SKILL_FILES:,} files, {limits.SKILL_BYTES // limits.MIB} "
-            f"MiB in all and {limits.FILE_BYTES // limits.MIB} MiB a file.",
-            "Take out what the skill does not need.",
-        )
+def check_size(sizes: Mapping[str, int], where: str) -> None:
+    """`sizes` has those of a skill's files, by path."""
+    largest = max(sizes, key=sizes.__getitem__, default="")
+    if len(sizes) > limits.SKILL_FILES:
+        what = f"it has {len(sizes):,} files, and {limits.SKILL_FILES:,} are allowed"
+    elif sizes.get(largest, 0) > limits.FILE_BYTES:
+        what = f"{largest[: limits.PATH_CHARS]!r} is larger than {limits.FILE_BYTES // limits.MIB} MiB"
+    elif sum(sizes.values()) > limits.SKILL_BYTES:
+        what = f"its files come to more than {limits.SKILL_BYTES // limits.MIB} MiB"
+    else:
+        return
+    raise LimitError(f"{where} is over the limit for a skill: {what}.", "Take out what the skill does not need.")
 
 
 def check_skill(record: Record, where: str = "") -> None:
@@ -59,8 +64,7 @@ def check_skill(record: Record, where: str = "") -> None:
     if not isinstance(record, Procedure) or not record.files:
         return
     where = where or f"The skill {record.name[:80]}"
-    sizes = [len(file.content) for file in record.files]
-    check_size(len(sizes), sum(sizes), max(sizes), where)
+    check_size({file.path: len(file.content) for file in record.files}, where)
     check_paths((file.path for file in record.files), where)
     check_path(record.name, where)
     if "/" in record.name or all(file.path != SKILL_FILE for file in record.files):

@@ -22,8 +22,7 @@ def read_files(folder: Path, paths: Iterable[str]) -> tuple[File, ...]:
                 f"{folder / path} is a link or no regular file, which a skill cannot hold.",
                 "Put the file itself there.",
             )
-    sizes = [status.st_size for status in found.values()]
-    check_size(len(sizes), sum(sizes), max(sizes, default=0), str(folder))
+    check_size({path: status.st_size for path, status in found.items()}, str(folder))
     return tuple(File(path, read_bytes(folder / path), bool(status.st_mode & 0o100)) for path, status in found.items())
 
 

@@ -33,6 +33,7 @@ class Checkout:
         mind = Path(os.path.relpath(real(transaction.folder.path), self.root)).as_posix()
         self._closed = f"{mind}/", f"{TEAM_FOLDER}/"
         self.is_committed = cache(self._is_committed)
+        self._tracked = cache(lambda top: git.tracked(self.root, f":(literal){top}"))
 
     def name(self, path: str, depth: int = 0) -> str:
         """The path with its links followed, those that git checked out as text included."""
@@ -54,7 +55,7 @@ class Checkout:
             return name
         status = file.stat()
         target = self.transaction.read(file) if status.st_size < 256 and depth < _DEPTH else b""
-        if target and b"\n" not in target and git.tracked(self.root, f":(literal){name}").get(name) == "120000":
+        if target and b"\n" not in target and self._tracked(name.partition("/")[0]).get(name) == "120000":
             return self.name(
                 os.path.relpath(file.parent / os.fsdecode(target), self.root).replace(os.sep, "/"), depth + 1
             )

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import tomllib
 
 import pytest
@@ -191,6 +192,7 @@ def test_a_pull_brings_the_mind_in_step_from_the_cache(dev, person, backend):
 def test_a_frozen_install_with_nothing_to_do_loads_little_and_misses_no_change(dev, backend):
     dev("install", backend.url, "--target", "agents-md")
     for _ in range(2):
+        time.sleep(0.05)  # A pass is remembered only if its files are older than the clock's tick.
         dev("install", "--frozen")
     command = [sys.executable, "-X", "importtime", "-m", "mindpack", "install", "--frozen", "--mind", dev.mind]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
