@@ -8,7 +8,7 @@ import pytest
 import mindpack
 from mindpack_registry.keys import OnlineKeys
 from tests.registry.harness import running
-from tests.support import derived_key
+from tests.support import derived_key, git
 
 FROZEN = Path(__file__).parent / "format-2"
 SHARED = {"Retry at most 5 times.", "Store UTC.", "Name every constraint.", "Keep money in cents"}
@@ -52,3 +52,37 @@ def test_a_registry_serves_it(tmp_path, cli):
     with running(tmp_path / "data", public=True) as server:
         cli("registry", "add", "team", server.url, "--root", server.fingerprint)
         assert "script audit/scan.sh" in cli("install", "house/base").stdout
+
+
+FROM_SOURCES = {"Indent with four spaces.", "Store UTC.", "Keep money in cents.", "Name each risk."}
+
+
+@pytest.fixture
+def from_sources(tmp_path, monkeypatch):
+    """A project with a pack from git, another that it requires and overrides, and a folder that was vouched for."""
+    for name in ("base", "payments"):
+        git(tmp_path, "clone", "--quiet", "--bare", FROZEN / f"sources/{name}.bundle", f"repos/{name}")
+    (tmp_path / "gitconfig").write_text(f'[url "{tmp_path.as_uri()}/repos/"]\ninsteadOf = file:///packs/\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    shutil.copytree(FROZEN / "sources/project", tmp_path / "project")
+    return mindpack.Mind(tmp_path / "project/.mind")
+
+
+@pytest.mark.parametrize("is_clone", [False, True])
+def test_a_lock_with_git_sources_and_a_vouch_gives_the_same_records_and_files(from_sources, is_clone):
+    mind = from_sources
+    if is_clone:
+        shutil.rmtree(mind.path)
+    mind.install(frozen=True)
+    assert {record.claim for record in mind.records("rules")} == FROM_SOURCES
+    assert not mind.sync(check=True).drift
+    for name in ("AGENTS.md", "mindpack.lock"):
+        assert (mind.path.parent / name).read_bytes() == (FROZEN / "sources/project" / name).read_bytes()
+
+
+def test_a_pack_has_what_it_requires_and_overrides(tmp_path):
+    mindpack.unpack(FROZEN / "sources/payments-2.0.mindpack", tmp_path / "source")
+    assert 'source = "git+file:///packs/base"' in (tmp_path / "source/pack.toml").read_text()
+    assert ["Indent with four spaces." in path.read_text() for path in tmp_path.glob("source/overrides/**/*.toml")] == [
+        True
+    ]
