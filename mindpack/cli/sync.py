@@ -76,7 +76,7 @@ def _describe_ingested(report: "Ingested") -> None:
         say(f"Not added again ({note}): {number:,}")
     if report.not_taken:
         say((f"Not taken: {len(report.not_taken):,}", "warn"))
-        passed = sorted(report.not_taken, key=lambda item: not item.reason.startswith("cannot be read"))
+        passed = sorted(report.not_taken, key=lambda item: not item.faulty)
         for item in passed if report.dry_run else passed[:MOST]:
             say(f"  {brief(item.file, 200)}: {brief(item.reason, 300)}")
         say_more(0 if report.dry_run else len(passed))

@@ -82,7 +82,5 @@ def _apply_revocations(job: Job, plan: Plan, transaction: Transaction) -> list[W
 def _summary(report: Installed) -> str:
     parts = [f"withdrew the revoked {pack.name} {pack.version}" for pack in report.revoked]
     parts += [f"removed {pack.name} {pack.version}" for pack in report.removed]
-    for pack in report.packs:
-        was = f" (was {pack.previous})" if pack.previous not in (None, pack.version) else ""
-        parts.append(f"installed {pack.name} {pack.version}{was}")
+    parts += [f"installed {pack.title}" for pack in report.packs]
     return ", ".join(parts)

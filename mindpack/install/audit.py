@@ -11,7 +11,6 @@ from mindpack.names import parse_version
 from mindpack.pack.ranges import joined
 from mindpack.project.lockfile import Locked
 from mindpack.project.written import WrittenFiles
-from mindpack.signing.keys import PublicKey
 
 
 def _start(context: Context, action: str) -> Job:
@@ -72,7 +71,7 @@ def audit(context: Context) -> Audit:
         found: dict[Trace, list[Concern]] = {}
         for name, locked in sorted(locks.items()):
             source = sources.at(locked.source)
-            trace = Trace(name, locked.version, PublicKey.parse(locked.signer).fingerprint)
+            trace = Trace(name, locked.version, locked.fingerprint)
             found[trace] = [*_revoked(trace, source.revocation(name, locked)), *source.concerns(name, locked)]
         for trace in {*job.snapshot.traces} - found.keys():
             if trace.name in followed and trace.name in (registry := sources.registry).indexes.listings:

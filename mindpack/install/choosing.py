@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mindpack.errors import LicenseError, MindpackError, PackError, ScreeningError, TrustError
-from mindpack.install.job import EVERY_KIND, Job, Trace
+from mindpack.install.job import Job, Trace
 from mindpack.install.sources.address import GIT, is_url, parse_git, reach_of
 from mindpack.install.sources.catalogue import Sources
 from mindpack.install.sources.source import Revoked, Source
@@ -16,7 +16,7 @@ from mindpack.pack.ranges import in_range, joined
 from mindpack.pack.requires import Requirement
 from mindpack.project.lockfile import Locked
 from mindpack.project.settings import Wanted
-from mindpack.signing.keys import PublicKey
+from mindpack.records.kinds import PLURALS
 
 
 class Need(Struct, frozen=True):
@@ -89,7 +89,7 @@ class Chooser:
                     f"{name} {keep.version}, which mindpack.lock names, was revoked: {verdict.reason}",
                     "Run `mindpack update`, and commit the new lock.",
                 )
-            self.revoked[Trace(name, before.version, PublicKey.parse(before.signer).fingerprint)] = verdict
+            self.revoked[Trace(name, before.version, before.fingerprint)] = verdict
             keep, revoked = None, before.version
         if keep and not renew:
             yield self._choice(name, source, keep)
@@ -146,7 +146,7 @@ class Chooser:
         have = job.snapshot.releases.get(name)
         unordered = have is not None and not _is_older(locked.version, have.version)
         downgrade = job.options.allow_downgrade or before is not None or unordered
-        scope = locked.scope or EVERY_KIND
+        scope = locked.scope or PLURALS
         incoming = Incoming(pack, strategy=job.options.strategy, scope=scope, allow_downgrade=downgrade)
         return Choice(name, locked, incoming=incoming)
 

@@ -10,12 +10,10 @@ from mindpack.install.results import Options
 from mindpack.keyring.trust import TrustStore
 from mindpack.project.files import ProjectFiles
 from mindpack.project.lockfile import Locked
-from mindpack.records.kinds import KINDS, Kind
+from mindpack.records.kinds import KINDS, PLURALS, Kind
 from mindpack.records.model import Origin, Record
 from mindpack.state.ledger import Release
 from mindpack.store.transaction import Transaction
-
-EVERY_KIND = tuple(kind.plural for kind in KINDS)
 
 
 class Trace(Struct, frozen=True, order=True):
@@ -73,7 +71,7 @@ class Job(ExitStack):
 
     def has(self, name: str, locked: Locked) -> bool:
         release = self.snapshot.releases.get(name)
-        return bool(release and release.sha256 == locked.sha256 and {*(locked.scope or EVERY_KIND)} <= {*release.scope})
+        return bool(release and release.sha256 == locked.sha256 and {*(locked.scope or PLURALS)} <= {*release.scope})
 
     def was_locked(self, name: str, locked: Locked) -> bool:
         before = self.project.lock.packs.get(name)

@@ -14,7 +14,7 @@ from mindpack.state.workspace import plain
 
 def _traces(record: Record) -> list[str]:
     """What a forget is filed under once its record is dropped, since the id may come back for another."""
-    texts = [record.claim, *[f"{record.id}\0{record.headline}"] * bool(record.headline)]
+    texts = [record.claim, f"{record.id}\0{record.headline}"] if record.headline else [record.claim]
     return [f"~{hashlib.sha256(text.encode()).hexdigest()[:16]}" for text in texts]
 
 

@@ -145,7 +145,9 @@ class Rules:
     def mentioning(self, choice: Choice) -> set[int]:
         on_topic = self.having(choice.needs) if choice.needs else None
         found: set[int] = set()
-        for _, phrase in choice.spellings if on_topic is None or on_topic else ():
+        if choice.needs and not on_topic:
+            return found
+        for _, phrase in choice.spellings:
             places = [place for place in phrase if place not in (GAP, NUMBER) and all(map(str.isalpha, place))]
             if not any(map(self._by_stem.keys().isdisjoint, places)):
                 found |= self.having_all(places, on_topic)

@@ -1,6 +1,6 @@
 """Merging two versions of one record, field by field."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -88,3 +88,8 @@ def _joined(name: str, mine: tuple[str, ...], theirs: tuple[str, ...], base: tup
 def advice_differs(kind: Kind, one: Record, other: Record) -> bool:
     pairs = [(one.claim, other.claim), *((getattr(one, name), getattr(other, name)) for name in kind.advice)]
     return any(a != b and normal(a) != normal(b) for a, b in pairs)
+
+
+def both_changed(disputed: Iterable[str]) -> str:
+    """Why a record is held."""
+    return f"you and the pack both changed: {', '.join(disputed)}"

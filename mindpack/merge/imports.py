@@ -20,12 +20,10 @@ from mindpack.pack.opening import Pack
 from mindpack.packing.verify import open_pack
 from mindpack.project.lockfile import Locked
 from mindpack.project.revocations import refuse_revoked
-from mindpack.records.kinds import KINDS, PROCEDURE, kinds_named
-from mindpack.records.model import Procedure
+from mindpack.records.kinds import KINDS, PLURALS, PROCEDURE, kinds_named
 from mindpack.records.skills import runnable
 from mindpack.screen.findings import check_incoming, screen_pack
 from mindpack.several import Several
-from mindpack.signing.keys import PublicKey
 from mindpack.state.ledger import Release
 from mindpack.store.transaction import Transaction
 
@@ -47,10 +45,9 @@ def import_pack(
 
     def plan(transaction: Transaction) -> Imported:
         report = incoming.merge(transaction)
-        was = f" (was {report.previous})" if report.previous not in (None, report.version) else ""
         if required := [one.name for one in pack.manifest.about.requirements]:
             report.notes.append(f"It requires {', '.join(required)}. `import` gets none of that, and `install` does.")
-        transaction.log("import", f"imported {report.name} {report.version}{was}")
+        transaction.log("import", f"imported {report.title}")
         return report
 
     report, notes = context.change(plan, dry_run=dry_run, create=True)
@@ -83,15 +80,21 @@ class Incoming:
         records, text = sum(manifest.counts.values()), manifest.payload.unpacked_size
         headroom.require(_BYTES_A_RECORD * records + _BYTES_A_BYTE * text, f"Importing {manifest.name}")
         installed = workspace.ledger.packs.get(manifest.name)
-        scope = self._scope or (installed.release.scope if installed else tuple(kind.plural for kind in KINDS))
-        signer = (PublicKey.parse(locked.signer) if locked else pack.signer).fingerprint
+        scope = self._scope or (installed.release.scope if installed else PLURALS)
+        signer = (locked or pack.signer).fingerprint
         refuse_revoked(transaction, [(manifest.name, manifest.version, signer)])
         taken, notes = amended(pack, overriders.values()) if overriders else (pack, [])
         findings = self._findings if taken is pack else screen_pack(manifest.about, taken.tables)
         check_incoming(findings)
         sha256 = locked.sha256 if locked else pack.signed.sha256
         release = Release(
-            *(manifest.name, manifest.version, sha256, signer, manifest.label, transaction.now, scope),
+            name=manifest.name,
+            version=manifest.version,
+            sha256=sha256,
+            signer=signer,
+            label=manifest.label,
+            time=transaction.now,
+            scope=scope,
             licensed=manifest.licensed,
             built="" if sha256 == pack.signed.sha256 else pack.signed.sha256,
             amended="" if taken is pack else taken.signed.sha256,
@@ -111,12 +114,10 @@ class Incoming:
             findings=findings,
             notes=notes,
         )
-        if skills := [
-            one for one in workspace.base(release, PROCEDURE).values() if isinstance(one, Procedure) and one.files
-        ]:
-            had = workspace.base(installed.release, PROCEDURE).values() if installed else ()
-            earlier = {one.name: one for one in had if isinstance(one, Procedure)}
-            report.runnable = [line for skill in skills for line in runnable(skill, earlier.get(skill.name))]
+        if arriving := workspace.base(release, PROCEDURE).values():
+            report.runnable = runnable(
+                arriving, workspace.base(installed.release, PROCEDURE).values() if installed else ()
+            )
         if locked and installed:
             retire_proposed(workspace, installed.release, release, report)
         self._plan(transaction, release, report, exactly=locked is not None)
@@ -129,7 +130,7 @@ class Incoming:
         flagged: dict[str, dict[str, str]] = {}
         for finding in report.findings:
             if finding.category == "takeover":
-                flagged.setdefault(finding.kind, {})[finding.record] = f"{finding.rule} in '{finding.field}'"
+                flagged.setdefault(finding.kind, {})[finding.record] = finding.flag
         have = plan_import(
             workspace, release, report, strategy=strategy, flagged=flagged, allow_downgrade=self._allow_downgrade
         )

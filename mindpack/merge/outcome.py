@@ -67,6 +67,11 @@ class Imported(Outcome, kw_only=True):
     #: What else this led to, outside the mind.
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def title(self) -> str:
+        was = "" if self.previous in (None, self.version) else f" (was {self.previous})"
+        return f"{self.name} {self.version}{was}"
+
 
 class Removed(Outcome, kw_only=True):
     name: str

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from mindpack.merge.checkout import Checkout
-from mindpack.merge.fields import advice_differs, combine, three_way
+from mindpack.merge.fields import advice_differs, both_changed, combine, three_way
 from mindpack.merge.installed import InstalledRecords, comes_from, link, supplier
 from mindpack.merge.matching import NO_MATCH, WHY, Resemblance
 from mindpack.merge.merging import merge_into, rebuild, unmerge
@@ -124,9 +124,8 @@ class Placer:
         self._rewrite(mine, record, values)
         link(self._workspace, kind, mine.id, [rival.id for rival in rivals])
         if disputed:
-            detail = f"you and the pack both changed: {', '.join(disputed)}"
             deferred = {name: whole.get(name) for name in disputed}
-            self._hold(record, Placement("held", (mine.id,), "update", detail, deferred=deferred))
+            self._hold(record, Placement("held", (mine.id,), "update", both_changed(disputed), deferred=deferred))
         else:
             supply.place(record.id, LIVE)
             if not values:

@@ -13,15 +13,13 @@ from mindpack.merge.placing import Placer
 from mindpack.merge.strategies import KEEP_LOCAL, WITHOUT_A_COPY, Strategy
 from mindpack.merge.withdrawing import Withdrawer
 from mindpack.names import ids_meant, parse_version
-from mindpack.records.kinds import KINDS, Kind
+from mindpack.records.kinds import KINDS, PLURALS, Kind
 from mindpack.records.model import Origin, Record
 from mindpack.state.ledger import LIVE, LedgerEntry, Placement, Release
 from mindpack.state.workspace import Workspace
 
 #: Why screening wants records held: by kind's name, then by id.
 Flagged = Mapping[str, Mapping[str, str]]
-
-_EVERYTHING = tuple(kind.plural for kind in KINDS)
 
 
 def plan_import(
@@ -77,14 +75,14 @@ def _following(earlier: Release, release: Release, allow_downgrade: bool) -> Rel
             f"{release.name} {release.version} is older than the installed {earlier.version}.",
             "To go back on purpose, add --allow-downgrade.",
         )
-    scope = tuple(plural for plural in _EVERYTHING if plural in (*earlier.scope, *release.scope))
+    scope = tuple(plural for plural in PLURALS if plural in (*earlier.scope, *release.scope))
     return replace(earlier if new == have and earlier.signer == release.signer else release, scope=scope)
 
 
 def _check_not_reused(workspace: Workspace, release: Release) -> None:
     for known in workspace.releases_seen(release.name):
         if parse_version(known.version) == parse_version(release.version) and known.sha256 != release.sha256:
-            one, other = replace(known, scope=_EVERYTHING), replace(release, scope=_EVERYTHING)
+            one, other = replace(known, scope=PLURALS), replace(release, scope=PLURALS)
             if not workspace.has_base(one) or any(
                 workspace.base(one, kind) != workspace.base(other, kind) for kind in KINDS
             ):

@@ -17,7 +17,6 @@ from mindpack.pack.manifest import Manifest
 from mindpack.pack.opening import Pack, Signed
 from mindpack.records.columns import Columns
 from mindpack.records.kinds import Data
-from mindpack.records.model import Procedure
 from mindpack.records.skills import runnable
 from mindpack.screen.findings import Finding, screen_pack
 
@@ -87,9 +86,7 @@ def inspect(path: PathLike, *, home: PathLike | None = None) -> Inspected:
         **_facts(signed, tables),
         trusted=TrustStore(folder).trusts(namespace_of(signed.manifest.name), signed.signer),
         records={table.kind.plural: list(map(table.kind.export, table.records)) for table in tables},
-        runnable=[
-            line for table in tables for one in table.records if isinstance(one, Procedure) for line in runnable(one)
-        ],
+        runnable=runnable(one for table in tables for one in table.records),
         findings=screen_pack(signed.manifest.about, tables),
     )
 

@@ -20,7 +20,6 @@ from mindpack.project.lockfile import Locked, Pin, merged_lock, read_lock, rende
 from mindpack.project.revocations import refuse_revoked
 from mindpack.project.settings import RegistryEntry, RemoteRegistry, Wanted, edit_settings, read_settings
 from mindpack.records.kinds import KINDS
-from mindpack.signing.keys import PublicKey
 from mindpack.state.changes import Change
 from mindpack.state.ledger import Release
 from mindpack.store.folder import LOCK_FILE, PROJECT_FILE, TEAM_FOLDER
@@ -114,10 +113,7 @@ class ProjectFiles:
 
     def keep_file(self, transaction: Transaction, release: Release) -> None:
         """Copies a pack's file into the project, and locks it, so that a clone needs nothing else."""
-        data, source = (
-            transaction.pack_file(release.sha256),
-            f"{PACKS_FOLDER}/{release.name}.mindpack",
-        )
+        data, source = transaction.pack_file(release.sha256), place_for_copy(release.name)
         transaction.write(transaction.folder.project / source, data)
         signed = Signed(data)
         scope = release.scope if len(release.scope) < len(KINDS) else ()
@@ -150,7 +146,7 @@ class ProjectFiles:
             if _digest(now) != edit.after:
                 before = msgspec.structs.replace(now, installed=before.installed)
             elif locked := before.locked:
-                refuse_revoked(transaction, [(name, locked.version, PublicKey.parse(locked.signer).fingerprint)])
+                refuse_revoked(transaction, [(name, locked.version, locked.fingerprint)])
             self.set_entry(name, before)
             namespace = namespace_of(name)
             if (locked := before.locked) is None:
@@ -190,13 +186,17 @@ class ProjectFiles:
         return [path.name for path, data in files.items() if data != transaction.read(path)]
 
 
+def place_for_copy(name: str) -> str:
+    return f"{PACKS_FOLDER}/{name}.mindpack"
+
+
 def copy_of(name: str, locked: Locked) -> str | None:
     """Where the project holds the pack's file for its clones, if mindpack put it there."""
     source = locked.source
     if _KEPT_FILE.fullmatch(source):
         return source
     is_elsewhere = locked.files or source.startswith(("https://", "http://", "../")) or os.path.isabs(source)
-    return f"{PACKS_FOLDER}/{name}.mindpack" if is_elsewhere else None
+    return place_for_copy(name) if is_elsewhere else None
 
 
 def _digest(entry: PackEntry) -> str | None:

@@ -31,8 +31,10 @@ def required_by(name: str, packs: Mapping[str, Locked]) -> list[str]:
 
 def overriders(packs: Mapping[str, Locked]) -> dict[str, dict[str, str]]:
     """For each pack that others override, their names and digests, in the order in which they apply."""
+    if not any(locked.overrides for locked in packs.values()):
+        return {}
     found: dict[str, dict[str, str]] = {}
-    for name in in_order(packs) if any(locked.overrides for locked in packs.values()) else ():
+    for name in in_order(packs):
         for other in packs[name].overrides:
             found.setdefault(other, {})[name] = packs[name].sha256
     return found

@@ -57,6 +57,10 @@ class Locked(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     overrides: tuple[str, ...] = ()
 
     @property
+    def fingerprint(self) -> str:
+        return PublicKey.parse(self.signer).fingerprint
+
+    @property
     def required(self) -> list[str]:
         return [text.partition(" ")[0] for text in self.requires]
 

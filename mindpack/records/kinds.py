@@ -151,6 +151,8 @@ DOUBT = Kind(
     counters={"source_sessions": (), "frequency": 0},
 )
 KINDS = (RULE, WARNING, PROCEDURE, DOUBT)
+#: The scope of a pack that is taken whole.
+PLURALS = tuple(kind.plural for kind in KINDS)
 
 #: Records by kind: what a pack holds.
 Knowledge = Mapping[Kind, Sequence[Record]]

@@ -81,18 +81,26 @@ def is_script(path: str) -> bool:
     return bool(_SCRIPT.search(path))
 
 
-def _role(file: File) -> str:
+def role_of(file: File) -> str:
     if file.text is None:
         return "binary"
     return "script" if file.executable or file.content.startswith(b"#!") or is_script(file.path) else ""
 
 
-def runnable(skill: Procedure, earlier: Procedure | None = None) -> list[str]:
-    """Each script, binary file and grant of tools or hooks. With `earlier`, only those that are new or changed."""
-    if not skill.files:
-        return []
-    old = set(earlier.files) if earlier else set()
-    found = [f"{role} {skill.name}/{file.path}" for file in skill.files if file not in old and (role := _role(file))]
-    front, before = FrontMatter(skill.instructions), FrontMatter(earlier.instructions if earlier else "")
-    grants = (key for key in _GRANTS if front.raw(key) and front.raw(key) != before.raw(key))
-    return found + [f"grant in {skill.name}: {key}: {' '.join(front.raw(key).split())}" for key in grants]
+def grants(skill: Procedure) -> list[str]:
+    """What its front matter allows, such as tools and hooks."""
+    front = FrontMatter(skill.instructions if skill.files else "")
+    return [f"{key}: {' '.join(front.raw(key).split())}" for key in _GRANTS if front.raw(key)]
+
+
+def runnable(records: Iterable[Record], earlier: Iterable[Record] = ()) -> list[str]:
+    """Each script, binary file and grant in the skills among the records, but for those that the `earlier` had too."""
+    before, found = {one.name: one for one in earlier if isinstance(one, Procedure)}, []
+    for skill in (one for one in records if isinstance(one, Procedure) and one.files):
+        old = before.get(skill.name, Procedure(""))
+        files, granted = set(old.files), grants(old)
+        found += [
+            f"{role} {skill.name}/{one.path}" for one in skill.files if one not in files and (role := role_of(one))
+        ]
+        found += [f"grant in {skill.name}: {grant}" for grant in grants(skill) if grant not in granted]
+    return found

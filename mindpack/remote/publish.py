@@ -114,7 +114,9 @@ def publish(
         if manifest.licensed:
             form |= _key_field(keys.as_vendor(manifest), manifest.payload.sha256, chosen, connection, home)
         answer = connection.call(
-            *("POST", protocol.PUBLISH_PATH, protocol.Published),
+            "POST",
+            protocol.PUBLISH_PATH,
+            protocol.Published,
             files={protocol.PACK_FIELD: ("pack.mindpack", _Upload(signed, progress), "application/octet-stream")},
             data=form,
         )

@@ -33,6 +33,11 @@ class Finding(Struct, frozen=True, gc=False):
     #: What was done about it: "reported", "allowed" or "redacted".
     outcome: str = "reported"
 
+    @property
+    def flag(self) -> str:
+        """What the ledger says of a record that is held for this."""
+        return f"{self.rule} in '{self.field}'"
+
     def __str__(self) -> str:
         place = MANIFEST if self.kind == MANIFEST else f"{self.kind} {redact(self.record)}"
         return f"{self.id}  {place}, field '{self.field}': {self.rule} ({self.excerpt})"
@@ -150,11 +155,13 @@ def _refusal(what: str, findings: list[Finding], hint: str) -> ScreeningError:
 
 def first_findings(records: Iterable[Record], findings: Sequence[Finding]) -> dict[int, Finding]:
     """The first finding in each record that has one, by the record's `id()`."""
+    if not findings:
+        return {}
     first = {(finding.kind, finding.record): finding for finding in reversed(findings)}
     # A finding gives a record's id redacted, if the secret is in the id.
     hidden = any(finding.field.endswith("_id") for finding in findings)
     found = {}
-    for record in records if first else ():
+    for record in records:
         kind = kind_of(record).name
         if finding := first.get((kind, record.id)) or (hidden and first.get((kind, redact(record.id)))):
             found[id(record)] = finding

@@ -69,7 +69,7 @@ def ingest(context: Context, paths: Several[PathLike], dry_run: bool, share: boo
     def plan(transaction: Transaction) -> Ingested:
         done = reconcile(transaction, reading.lines, reading.is_gone)
         done.updated += keep_private(transaction.workspace, reading.is_untracked)
-        names = reading.read
+        names = list(reading.read)
         transaction.log("ingest", f"ingested {names[0] if len(names) == 1 else f'{len(names):,} files'}")
         added, new = Counter(taken.kind for taken in done.added), {taken.id for taken in (*done.added, *done.updated)}
         return Ingested(
@@ -89,7 +89,7 @@ class _Ingestion:
     def __init__(self, project: Path, written: WrittenFiles, share: bool) -> None:
         #: The records of each document and skill, by its name in the mind.
         self.lines: dict[str, list[Line]] = {}
-        self.read: list[str] = []
+        self.read: dict[str, None] = {}
         self.not_taken: list[NotTaken] = []
         self._project, self._root, self._written, self._share = project, real(project), written, share
         #: The folders that were named, and every folder below those outside the project by its digest.
@@ -154,7 +154,7 @@ class _Ingestion:
 
     def _note(self, root: Path, contents: Contents) -> None:
         self.not_taken += contents.not_taken
-        self.read += [name for name in map(self._name, map(root.joinpath, contents.files)) if name not in self.read]
+        self.read |= dict.fromkeys(self._name(root / file) for file in contents.files)
         in_skills = tuple(f"{one.folder}/" for one in contents.records if one.folder)
         lines: dict[str, list[Line]] = {
             self._name(root / file): [] for file in contents.files if not file.startswith(in_skills)

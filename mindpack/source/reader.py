@@ -41,6 +41,8 @@ _LITTER = re.compile(r"(?:^|/)(?:__pycache__/|\.DS_Store$)")
 class NotTaken(Struct, frozen=True):
     file: str
     reason: str
+    #: Whether it was meant to be read, and could not be.
+    faulty: bool = False
 
 
 class Read(Struct, frozen=True):
@@ -181,7 +183,7 @@ def read_folder(
         except MindpackError as error:
             if not lenient:
                 raise
-            contents.not_taken.append(NotTaken(path, f"cannot be read. {error.message}"))
+            contents.not_taken.append(NotTaken(path, f"cannot be read. {error.message}", faulty=True))
     return contents
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mindpack import limits
 from mindpack.errors import InputError, LimitError, MindpackError
@@ -86,11 +87,7 @@ def build_tree(tree: Tree, name: str, version: str, where: str, path: str) -> tu
         except MindpackError as error:
             raise type(error)(error.message.replace(str(root), where), error.hint, **error.details) from None
     about = read_about(contents.about | {"name": name, "version": version, "readme": ""}, f"{where}/{MANIFEST_FILE}")
-    left = [
-        NotTaken(one.file, one.reason.replace(f"{root}/", ""))
-        for one in contents.not_taken
-        if one.reason.startswith("cannot")
-    ]
+    left = [replace(one, reason=one.reason.replace(f"{root}/", "")) for one in contents.not_taken if one.faulty]
     if not (contents.records or about.requires):
         why = "".join(f"\n  {one.file} {one.reason}" for one in left[:10])
         raise InputError(f"{where} has no records.{why}", "Name a folder of rule files, skills or TOML records.")

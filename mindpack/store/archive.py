@@ -16,7 +16,9 @@ from mindpack.store.transaction import Transaction
 def archived(transaction: Transaction, cue: bytes) -> Iterator[tuple[Archived, Record]]:
     """The archive's lines that hold `cue`, oldest first. Other programs may write there, so odd lines are passed."""
     data = transaction.read(transaction.folder.archive)
-    for line in data.split(b"\n") if cue in data else ():
+    if cue not in data:
+        return
+    for line in data.split(b"\n"):
         if cue in line:
             with suppress(msgspec.DecodeError, UnicodeDecodeError, MindpackError):
                 found = msgspec.json.decode(line, type=Archived)

@@ -38,7 +38,8 @@ def occasion(document: Document) -> str:
     if document.activation == "paths":
         return f"Before you work on {files}"
     if document.activation == "on-request":
-        return f"When this fits the task ({document.when or document.title}{f'; {files}' * bool(document.paths)})"
+        about = document.when or document.title
+        return f"When this fits the task ({about}; {files})" if document.paths else f"When this fits the task ({about})"
     return "Only if the user asks for it" if document.activation == "manual" else "Before any task"
 
 

@@ -48,7 +48,8 @@ def capsule(context: Context, budget: int, redact: bool) -> Capsule:
             continue
         record = redacted(record) if id(record) in flagged else record
         text = _entry(record)
-        size = len((text + _heading(section_of(record)) * (section_of(record) not in sections)).encode())
+        heading = "" if section_of(record) in sections else _heading(section_of(record))
+        size = len((heading + text).encode())
         if size <= room and text not in chosen:
             room, chosen[text] = room - size, record
             sections.add(section_of(record))
@@ -66,8 +67,13 @@ def _rank(record: Record) -> tuple[object, ...]:
 
 def _entry(record: Record) -> str:
     """A capsule has no block for each pack, so each entry says where it is from."""
-    pack = record.origin.pack if record.origin else ""
-    source = f"(inherited{f' from {inline(pack)}' * bool(pack)}) " * record.inherited
+    source = ""
+    if record.inherited:
+        source = (
+            f"(inherited from {inline(record.origin.pack)}) "
+            if record.origin and record.origin.pack
+            else "(inherited) "
+        )
     return _MARKER.sub(r"\1-\2", escaped(item("-", source + entry(record)))) + "\n"
 
 
@@ -76,4 +82,4 @@ def _heading(section: int) -> str:
 
 
 def _tail(left: int) -> str:
-    return f'\nFor {left:,} more, run `mindpack recall "the task"`.\n' * bool(left) + f"{END}\n"
+    return f'\nFor {left:,} more, run `mindpack recall "the task"`.\n{END}\n' if left else f"{END}\n"

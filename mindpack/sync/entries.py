@@ -62,7 +62,9 @@ def entry(record: Record) -> str:
 def _gap(text: str) -> str:
     if "\n" in text:
         return "\n\n"
-    return ". " if text[-1:].isalnum() else " " * bool(text)
+    if not text:
+        return ""
+    return ". " if text[-1].isalnum() else " "
 
 
 def _fields(record: Record) -> list[tuple[str, str]]:
@@ -90,7 +92,8 @@ def _steps(procedure: Procedure) -> list[str]:
     graph, items = Graph(procedure), []
     for number, (name, step) in enumerate(graph.steps.items(), 1):
         inner = [f"**{inline(name)}**", step.action] if graph.branches else [step.action]
-        notes = [f"Why: {step.rationale}"] * bool(step.rationale) + [f"Mistake: {m}" for m in step.common_mistakes]
+        notes = [f"Why: {step.rationale}"] if step.rationale else []
+        notes += [f"Mistake: {mistake}" for mistake in step.common_mistakes]
         notes += [f"{_verb(move)}{cause_text(move)}" for move in graph.moves[name] if graph.branches]
         items.append(item(f"{number}.", "\n".join([*inner, *(item("-", note) for note in notes)])))
     items += [f"- From any step: {_verb(move)}{cause_text(move)}" for move in graph.anywhere]

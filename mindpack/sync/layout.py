@@ -174,9 +174,10 @@ class Layout:
 
     def _write_blocks(self, host: Host, blocks: Sequence[Block], fitted: Fitted) -> None:
         if any(block.text for block in blocks) and not fit(blocks, room := self._room(host)):
+            also = f"{host.shared} or " if host.shared else ""
             self.notes.append(
                 f"{host.target} has room for {max(room, 0):,} bytes, too little even for what cannot move. "
-                f"Shorten {f'{host.shared} or ' * bool(host.shared)}the severity-5 warnings."
+                f"Shorten {also}the severity-5 warnings."
             )
         for block in (block for block in blocks if block.text):
             supply, records = block.supply, [record for document in block.inside for record in document.records]

@@ -23,7 +23,9 @@ def short_digest(*parts: str) -> str:
 
 def skill_text(name: str, description: str, body: str, *, manual: bool = False) -> str:
     flat = inline(description).translate(str.maketrans("<>`", "‹›'"))[:_DESCRIPTION_CHARS]
-    front = [f"name: {name}", f"description: {quoted(flat)}", *["disable-model-invocation: true"] * manual]
+    front = [f"name: {name}", f"description: {quoted(flat)}"]
+    if manual:
+        front.append("disable-model-invocation: true")
     return "\n".join(["---", *front, "---", "", without_commands(body), ""])
 
 
@@ -94,4 +96,4 @@ def _map(graph: Graph, names: dict[str, str]) -> str:
 
 def _gap_note(graph: Graph) -> str:
     gaps = any(move.exact and GAP in move.when for state in graph.steps for move in graph.legal(state))
-    return _section("Exact events", "In an exact event, `...` stands for any text." * gaps)
+    return _section("Exact events", "In an exact event, `...` stands for any text.") if gaps else ""

@@ -135,6 +135,6 @@ def _record(record_id: str, text: str, section: str) -> Record:
         return Procedure(record_id, title, description=body, paths=paths)
     if section == "Known doubts":
         question, _, helps = (part.strip() for part in body.partition("What helps:"))
-        return Doubt(record_id, title, (question,) * bool(question), helps, paths=paths)
+        return Doubt(record_id, title, (question,) if question else (), helps, paths=paths)
     statement, _, why = (part.strip() for part in body.partition(" Why:"))
     return Rule(record_id, title, statement, why, paths=paths)

@@ -9,12 +9,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from mindpack.files import decode_state
+from mindpack.merge.fields import both_changed
 from mindpack.merge.installed import InstalledRecords
 from mindpack.merge.overrides import MARKS, content_digest, matched, overridden
 from mindpack.merge.withdrawing import archive_record
 from mindpack.pack.requires import Override
 from mindpack.project.files import ProjectFiles
-from mindpack.project.graph import overriders
+from mindpack.project.graph import identities
 from mindpack.records.confidence import STATED_CONFIDENCE
 from mindpack.records.kinds import KINDS, Kind, by_kind, kind_named
 from mindpack.records.model import Record
@@ -58,7 +59,7 @@ class Mirror:
         self.team, self._decided = TeamFolder(transaction), Decided(transaction.workspace)
         data, path = transaction.read(transaction.folder.mirror), transaction.folder.mirror
         self._agreed = decode_state(data or b"{}", _Agreed, path, "Delete it, and run `mindpack sync`.")
-        self._overriders = overriders(project.lock.packs)
+        self._locked = identities(project.lock.packs)
         self.shared: list[Shared] = []
         #: Why screening kept something out of the project.
         self.kept_back: list[Finding] = []
@@ -92,10 +93,10 @@ class Mirror:
     # What each side has
 
     def _in_step(self, pack: str) -> bool:
-        installed, locked = self._workspace.ledger.packs.get(pack), self._project.lock.packs.get(pack)
-        if not (installed and locked) or installed.release.sha256 != locked.sha256 or installed.release.licensed:
-            return False
-        return installed.release.overriders == tuple(self._overriders.get(pack, {}).values())
+        installed = self._workspace.ledger.packs.get(pack)
+        return bool(
+            installed and not installed.release.licensed and installed.release.identity == self._locked.get(pack)
+        )
 
     def _theirs(self, pack: str) -> dict[Key, Any]:
         if pack == OWN:
@@ -188,7 +189,7 @@ class Mirror:
         mine, local_id = supply.own(original_id), supply.local_id(original_id)
         flags = [finding for finding in screen_knowledge(by_kind([record])) if finding.category == "takeover"]
         released = bool(flags) and override.released == content_digest(record)
-        flag = f"{flags[0].rule} in '{flags[0].field}'" if flags and not released else ""
+        flag = flags[0].flag if flags and not released else ""
         wanted, disputed = overridden(kind, record, override)
         fate = msgspec.convert(
             {
@@ -203,7 +204,7 @@ class Mirror:
         if flag and override.state == "live":
             fate = Placement("held", reason="screening", detail=flag)
         elif disputed and override.state == "live":
-            fate = Placement("held", (local_id,), "update", f"you and the pack both changed: {', '.join(disputed)}")
+            fate = Placement("held", (local_id,), "update", both_changed(disputed))
         host = override.against[0] if override.state == "merged" and override.against else ""
         deferred = {name: None if name == "files" else override.was[name] for name in disputed}
         fate = replace(fate, deferred=deferred, flag=flag, released=released, host=host)
@@ -268,7 +269,7 @@ class Mirror:
             if free and (replacing or name not in self._agreed.private_packs):
                 self._project.keep_file(self._transaction, installed.release)
                 self.shared.append(Shared("pack", name, installed.release.version, "added"))
-                self._overriders = overriders(self._project.lock.packs)
+                self._locked = identities(self._project.lock.packs)
 
     def push(self, touched: dict[str, set[Key] | None], relocked: Collection[str], waived: Collection[str]) -> None:
         """`relocked` are the packs whose entry in the lock this transaction changes. Others only follow it."""

@@ -68,7 +68,8 @@ def is_tidy(text: str, names: list[str]) -> bool:
 
 def with_blocks(text: str, blocks: dict[str, str]) -> str:
     """The file with these blocks in place of its own, or at its end. People's text keeps its bytes."""
-    bom, lines = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff").split("\n")
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    lines = text.removeprefix(bom).split("\n")
     region, newline = find_region(plain_text(text)), line_end(text.encode()).decode()
     ours = (
         "\n".join(block_text(name, body) for name, body in blocks.items()).replace("\r\n", "\n").replace("\n", newline)

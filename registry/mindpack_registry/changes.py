@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from mindpack.merge.following import follow
@@ -122,7 +123,7 @@ def _text(record: Record | None, name: str) -> str:
 
 def _file_fields(*sides: Record | None) -> Iterator[Field]:
     old, new = (side if isinstance(side, Procedure) else Procedure(procedure_id="") for side in sides)
-    yield "Can run, new or changed", "", "\n".join(runnable(new, old))
+    yield "Can run, new or changed", "", "\n".join(runnable([new], [msgspec.structs.replace(old, name=new.name)]))
     before, after = ({file.path: file for file in skill.files} for skill in (old, new))
     for path in sorted(before.keys() | after.keys()):
         one, other = before.get(path), after.get(path)

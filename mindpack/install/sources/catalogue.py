@@ -11,7 +11,7 @@ from mindpack.install.sources.file import FileSource
 from mindpack.install.sources.source import Source
 from mindpack.names import check_name, namespace_of
 from mindpack.pack.ranges import ANY_VERSION, parse_request
-from mindpack.project.files import PACKS_FOLDER
+from mindpack.project.files import place_for_copy
 
 if TYPE_CHECKING:
     from mindpack.install.sources.folder import FolderSource
@@ -83,7 +83,7 @@ class Sources:
             if name not in (None, own := file.newest.manifest.name):
                 raise UsageError(f"{text} is {own}, and a signed pack keeps its name.", "Leave out --name.")
             name = own
-            address = file.address = file.address or f"{PACKS_FOLDER}/{name}{_SUFFIX}"
+            address = file.address = file.address or place_for_copy(name)
             self._open[address], versions = file, ANY_VERSION
         elif _is_folder(text, vouching=bool(job.options.vouch)):
             address = self.address_of(Path(text).expanduser())

@@ -69,8 +69,10 @@ class GitSource(TreeSource):
     @cached_property
     def _tags(self) -> dict[Version, str]:
         """By version. There are none if the address names a ref of its own."""
+        if self._at.ref:
+            return {}
         found = {}
-        for ref in sorted(self._remote.refs) if not self._at.ref else ():
+        for ref in sorted(self._remote.refs):
             if re.fullmatch(rf"{TAGS}v?\d[\w.!+-]*", ref):
                 with suppress(UsageError):
                     found[parse_version(ref.removeprefix(TAGS))] = ref.removeprefix(TAGS)

@@ -75,7 +75,8 @@ class RegistrySource(Source):
         if pin and was_locked and job.has(name, locked):
             return advanced(pin, listing) if listing and name in job.renewed else pin
         return vouch(
-            *(name, signer),
+            name,
+            signer,
             root=self.indexes.registry(namespace).root,
             pin=pin,
             listing=listing,
@@ -127,7 +128,7 @@ class RegistrySource(Source):
 
     def revocation(self, name: str, locked: Locked) -> Revoked | None:
         self.ask([name])
-        return self.revocation_of(Trace(name, locked.version, PublicKey.parse(locked.signer).fingerprint))
+        return self.revocation_of(Trace(name, locked.version, locked.fingerprint))
 
     def revocation_of(self, trace: Trace) -> Revoked | None:
         verdict = self.indexes.verdict(trace)
@@ -139,10 +140,12 @@ class RegistrySource(Source):
 
     def concerns(self, name: str, locked: Locked) -> Iterator[Concern]:
         namespace, listing = namespace_of(name), self.indexes.current(name)
-        yield from self.concerns_of(Trace(name, locked.version, PublicKey.parse(locked.signer).fingerprint))
+        yield from self.concerns_of(Trace(name, locked.version, locked.fingerprint))
         if advanced(self.job.project.lock.namespaces[namespace], listing).key != listing.key.line:
             yield Concern(
-                *("key-changed", namespace, ""),
+                "key-changed",
+                namespace,
+                "",
                 f"is now listed with the key {listing.key.fingerprint}, which the pinned key did not name.",
                 f"If its publisher confirms it, run: mindpack trust add {namespace} '{listing.key.line}'",
             )
@@ -152,8 +155,8 @@ class RegistrySource(Source):
         if verdict and not verdict.binding:
             message = f"has a revocation by {verdict.by}, which is neither its publisher nor the root: {verdict.reason}"
             yield Concern("unauthorised-revocation", name, version, message, "It counts as a yank. Tell the operator.")
-        for release in self.indexes.listings[name].index.releases if not verdict else ():
-            if release.yanked and release.version == version:
+        for release in self.indexes.listings[name].index.releases:
+            if release.yanked and release.version == version and not verdict:
                 yield Concern("yanked", name, version, f"was yanked: {release.yank_reason or 'no reason was given.'}")
 
     def reach(self, name: str) -> Reach:

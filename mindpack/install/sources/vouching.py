@@ -12,7 +12,6 @@ from mindpack.pack.diff import diff_knowledge
 from mindpack.pack.opening import Pack, Signed
 from mindpack.project.lockfile import Locked
 from mindpack.records.kinds import PROCEDURE, Knowledge
-from mindpack.records.model import Procedure
 from mindpack.records.skills import runnable
 from mindpack.screen.findings import screen_pack
 from mindpack.signing import sshsig
@@ -88,8 +87,6 @@ class TreeSource(Source):
         if release and not release.licensed:
             kept = self.job.context.folder.pack(release.as_published.sha256)
             before = Signed(kept.read_bytes()).read_knowledge() if kept.exists() else {}
-        earlier = {one.name: one for one in before.get(PROCEDURE, ()) if isinstance(one, Procedure)}
-        skills = (one for one in pack.knowledge[PROCEDURE] if isinstance(one, Procedure))
         about = pack.manifest.about
         return VouchReview(
             name=name,
@@ -97,7 +94,7 @@ class TreeSource(Source):
             source=self.address,
             previous=release.version if release and before else None,
             changes=diff_knowledge(before, pack.knowledge),
-            runnable=[line for skill in skills for line in runnable(skill, earlier.get(skill.name))],
+            runnable=runnable(pack.knowledge[PROCEDURE], before.get(PROCEDURE, ())),
             findings=screen_pack(about, pack.tables),
             requires=about.requires,
             overrides=about.overrides,

@@ -11,7 +11,7 @@ from mindpack.procedures import drawing
 from mindpack.records.graph import Graph
 from mindpack.records.kinds import kind_of
 from mindpack.records.model import SKILL_FILE, File, Procedure, Record
-from mindpack.records.skills import runnable
+from mindpack.records.skills import grants, role_of
 from mindpack.records.text import field_text
 from mindpack.signing.keys import PublicKey
 from mindpack.text.display import count, counts, inert
@@ -92,11 +92,7 @@ def title(record: Record) -> str:
 
 
 def powers(skill: Procedure) -> Powers:
-    found = runnable(skill)
-    roles = {
-        line.partition("/")[2]: line.partition(" ")[0] for line in found if line.startswith(("script ", "binary "))
-    }
-    return Powers(roles, [line.partition(": ")[2] for line in found[len(roles) :]])
+    return Powers({file.path: role for file in skill.files if (role := role_of(file))}, grants(skill))
 
 
 def files_of(skill: Procedure) -> list[File]:
