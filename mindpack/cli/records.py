@@ -10,8 +10,8 @@ from mindpack.editing.records import Created, Forgotten, Shown
 from mindpack.errors import MindpackError, UsageError
 from mindpack.mind import Mind
 from mindpack.records.confidence import STATED_CONFIDENCE
-from mindpack.records.kinds import KINDS, WARNING, Data, Kind, kind_named, kind_of
-from mindpack.records.model import SKILL_FILE, Procedure, Record, Trigger, Warning
+from mindpack.records.kinds import KINDS, PROCEDURE, WARNING, Data, Kind, kind_named, kind_of
+from mindpack.records.model import SKILL_FILE, Record, Trigger, Warning, is_skill
 from mindpack.source.toml import parse_record, render_record
 from mindpack.store.folder import MindFolder
 from mindpack.terminal.command import Command, command, group, mind_path, options
@@ -110,13 +110,9 @@ def _field_options(kinds: tuple[Kind, ...]) -> Callable[[Any], Any]:
 
 def _own_name(kind: Kind, name: str) -> str:
     """--title serves for every kind's headline, and --task-type for a procedure's single one."""
-    return (
-        kind.headline_field
-        if name == "title"
-        else "task_type"
-        if (kind.name, name) == ("procedure", "task_types")
-        else name
-    )
+    if name == "title":
+        return kind.headline_field
+    return "task_type" if kind is PROCEDURE and name == "task_types" else name
 
 
 def _typed(kind: Kind, given: Data) -> Data:
@@ -193,7 +189,7 @@ def _describe(shown: Shown) -> None:
     say((record.id, "id"), f"  {kind.name}", (f"  [{marks}]" if (marks := flags(record)) else "", "warn"))
     say_fields({name: getattr(record, name) for name in kind.content_fields if name != "search_terms"})
     say_fields({"confidence": record.confidence, "conflicts with": record.conflicts_with, "also from": shown.also_from})
-    if isinstance(record, Procedure) and record.files:
+    if is_skill(record):
         say_field(SKILL_FILE, record.instructions)
     if origin := record.origin:
         say_field("origin", f"{origin.label}, signed by {origin.signer}, imported {origin.time}")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Mapping
 
 from msgspec import Struct
 
-from mindpack.records.model import Procedure, Record
+from mindpack.records.model import Record, is_skill
 from mindpack.text.wording import normal
 
 #: How alike two texts must be, in percent, to be one record: with the same counter for an id, and with another id.
@@ -30,7 +30,7 @@ class Followed(Struct):
 
 
 def _text(record: Record) -> str:
-    return record.name if isinstance(record, Procedure) and record.files else record.claim
+    return record.name if is_skill(record) else record.claim
 
 
 def _wording(record: Record) -> str:

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from mindpack.merge.compared import Compared
 from mindpack.records.kinds import RULE, Kind
-from mindpack.records.model import Procedure, Record, Rule
+from mindpack.records.model import Record, Rule, is_skill
 from mindpack.records.scope import scopes_overlap
 from mindpack.records.spelling import framework_name, language_name, task_type_name
 from mindpack.text.wording import compare, normal, subjects
@@ -202,10 +202,6 @@ def _by_title(title: str, other: str) -> str:
     return "reversed" if commands and compare(title, other) == "reversed" else ""
 
 
-def _is_skill(record: Record) -> bool:
-    return isinstance(record, Procedure) and bool(record.files)
-
-
 def _is_block(record: Record) -> bool:
     return isinstance(record, Rule) and bool(record.document)
 
@@ -226,9 +222,9 @@ def _judge(kind: Kind, record: Record, words: set[bytes], keys: list[int], keyed
         by_title = (
             _by_title(title, normal(other.headline)) if title and position in titled and not _is_block(other) else ""
         )
-        if _is_skill(record) or _is_skill(other):
+        if is_skill(record) or is_skill(other):
             # Skills are rivals only for a folder's name, wherever they apply.
-            if _is_skill(record) and _is_skill(other) and record.headline.casefold() == other.headline.casefold():
+            if is_skill(record) and is_skill(other) and record.headline.casefold() == other.headline.casefold():
                 rivals[other.id] = WHY["name"]
             continue
         verdict = by_title or (compare(claim, other.claim) if keyed.is_near(position, words) else "")

@@ -1,6 +1,6 @@
 """Records as typed, frozen values. Which of their fields travel is decided in `kinds`, not here."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeGuard
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -297,3 +297,8 @@ class Doubt(Record, frozen=True, gc=False):
     @property
     def claim(self) -> str:
         return self.remediation or "; ".join(self.questions) or self.topic
+
+
+def is_skill(record: object) -> TypeGuard[Procedure]:
+    """A procedure that holds a folder."""
+    return isinstance(record, Procedure) and bool(record.files)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from mindpack import limits
 from mindpack.errors import InputError, LimitError
-from mindpack.records.model import SKILL_FILE, File, Procedure, Record
+from mindpack.records.model import SKILL_FILE, File, Procedure, Record, is_skill
 from mindpack.text.frontmatter import FrontMatter
 
 #: What some file system refuses or takes for another name, and git's own folder under any of its names.
@@ -61,7 +61,7 @@ def check_size(sizes: Mapping[str, int], where: str) -> None:
 
 def check_skill(record: Record, where: str = "") -> None:
     """Refuses a folder that could not arrive as it is. Any other record passes."""
-    if not isinstance(record, Procedure) or not record.files:
+    if not is_skill(record):
         return
     where = where or f"The skill {record.name[:80]}"
     check_size({file.path: len(file.content) for file in record.files}, where)
@@ -74,7 +74,7 @@ def check_skill(record: Record, where: str = "") -> None:
 
 
 def check_skill_names(records: Iterable[Record]) -> None:
-    check_paths((record.name for record in records if isinstance(record, Procedure) and record.files), "The skills")
+    check_paths((record.name for record in records if is_skill(record)), "The skills")
 
 
 def is_script(path: str) -> bool:
@@ -96,7 +96,7 @@ def grants(skill: Procedure) -> list[str]:
 def runnable(records: Iterable[Record], earlier: Iterable[Record] = ()) -> list[str]:
     """Each script, binary file and grant in the skills among the records, but for those that the `earlier` had too."""
     before, found = {one.name: one for one in earlier if isinstance(one, Procedure)}, []
-    for skill in (one for one in records if isinstance(one, Procedure) and one.files):
+    for skill in (one for one in records if is_skill(one)):
         old = before.get(skill.name, Procedure(""))
         files, granted = set(old.files), grants(old)
         found += [

@@ -11,7 +11,7 @@ from mindpack.pack.manifest import About
 from mindpack.pack.ranges import ANY_VERSION
 from mindpack.pack.requires import Requirement
 from mindpack.records.kinds import LAYOUT, PROCEDURE, Data, Kind, kind_named, kind_of
-from mindpack.records.model import File, Procedure, Record
+from mindpack.records.model import File, Record, is_skill
 from mindpack.records.reading import read_record
 from mindpack.text.toml import parse_toml, toml_table, toml_value
 
@@ -106,6 +106,6 @@ def render_record(record: Record) -> str:
 def parse_record(like: Record, text: str, name: str) -> Record:
     """The edited record, with the files that it had."""
     data = parse_toml(text.encode(), name)
-    if isinstance(like, Procedure) and like.files:
+    if is_skill(like):
         data["files"] = like.files
     return read_record(kind_of(like), data, name, portable_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mindpack.errors import MindpackError
 from mindpack.records.kinds import Knowledge, kind_of
-from mindpack.records.model import File, Procedure, Record, Rule, Warning
+from mindpack.records.model import File, Procedure, Record, Rule, Warning, is_skill
 from mindpack.records.skills import check_paths
 from mindpack.source.markdown import write_rules
 from mindpack.source.reader import is_read_as_document, parse_document
@@ -40,7 +40,7 @@ def source_files(knowledge: Knowledge) -> list[File]:
     files: list[File] = []
     documents, tables = defaultdict(list), defaultdict(list)
     for record in (record for records in knowledge.values() for record in records):
-        if isinstance(record, Procedure) and record.files:
+        if is_skill(record):
             folder = record.document if record.document.rpartition("/")[2] == record.name else f"skills/{record.name}"
             files += skill_files(record, folder)
             if record != skill_of(record.name, record.files, folder):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from mindpack import git
 from mindpack.records.graph import Graph
 from mindpack.records.kinds import kind_of
-from mindpack.records.model import SKILL_FILE, Procedure, Record
+from mindpack.records.model import SKILL_FILE, Procedure, Record, is_skill
 from mindpack.sync.blocks import Block, fit, occasion, size, stem
 from mindpack.sync.checkout import Checkout
 from mindpack.sync.documents import Document, documents_of, has_markdown, is_looked_up
@@ -88,7 +88,7 @@ class Layout:
                     and first.setdefault((type(record), kind_of(record).content(record)), record) is not record
                 ):
                     continue
-                if isinstance(record, Procedure) and record.files:
+                if is_skill(record):
                     self._whole_skill(supply, record, folders)
                 elif room > 0 and isinstance(record, Procedure) and record.steps and not Graph(record).problems():
                     skills = skills_of(record, supply.owner if supply.version else "", self._skills)

@@ -13,7 +13,7 @@ from mindpack.files import decode_text
 from mindpack.pack.manifest import About
 from mindpack.pack.requires import OVERRIDES, Override, read_override
 from mindpack.records.kinds import Data, Kind, kind_named, kind_of
-from mindpack.records.model import File, Procedure, Record
+from mindpack.records.model import File, Record, is_skill
 from mindpack.source.markdown import fixing_id, retitled
 from mindpack.source.reader import is_override, read_folder, walk
 from mindpack.source.skills import skill_of
@@ -118,7 +118,7 @@ class SourceFolder:
         if own is None:
             return self._files[key]
         record = own.record
-        if isinstance(record, Procedure) and record.files:
+        if is_skill(record):
             folder = self._folders[key] = self._folders.get(key) or f"skills/{record.name}"
             if own == Own(skill_of(record.name, record.files, folder), {}):
                 return folder
@@ -129,7 +129,7 @@ class SourceFolder:
     def _save_skill(self, key: Key) -> None:
         def files(own: Own | None) -> list[File]:
             record = own and own.record
-            return skill_files(record, self._folders[key]) if isinstance(record, Procedure) and record.files else []
+            return skill_files(record, self._folders[key]) if is_skill(record) else []
 
         for file in files(self._own_before.get(key)):
             self._disk.delete(self._root / file.path)

@@ -18,7 +18,7 @@ from mindpack.names import check_name
 from mindpack.pack.requires import Override
 from mindpack.project.settings import load_settings
 from mindpack.records.kinds import KINDS, LAYOUT, Kind, by_kind, kind_named, kind_of
-from mindpack.records.model import Procedure, Record
+from mindpack.records.model import Procedure, Record, is_skill
 from mindpack.screen.findings import check_outgoing, screen_knowledge
 from mindpack.source.markdown import retitled
 from mindpack.source.reader import DOCUMENT, files_of
@@ -156,7 +156,7 @@ def _add(source: SourceFolder, lesson: Record, report: Proposed) -> None:
         return
     # Where it stood in the project's files is nothing to the pack.
     record = replace(lesson, **{name: getattr(kind.blank, name) for name in LAYOUT})
-    if isinstance(record, Procedure) and record.files:
+    if is_skill(record):
         if any(isinstance(one.record, Procedure) and one.record.name == record.name for one in source.own.values()):
             report.skipped.append(item_for(kind, lesson, reason="the source has another skill of that name"))
             return

@@ -14,7 +14,7 @@ from mindpack.pack.opening import Signed
 from mindpack.recall.ranker import Ranker
 from mindpack.records.columns import knowledge_of
 from mindpack.records.kinds import KINDS, PROCEDURE, RULE, Kind, Knowledge
-from mindpack.records.model import Procedure, Record, Rule
+from mindpack.records.model import Procedure, Record, Rule, is_skill
 from mindpack.source.writer import document_text
 from mindpack.sync.documents import documents_of, has_markdown, is_looked_up, text_of
 from mindpack_registry import blobs, limits
@@ -106,7 +106,7 @@ class Opened:
 
     @cached_property
     def skills(self) -> list[Procedure]:
-        found = (one for one in self.by_id[PROCEDURE].values() if isinstance(one, Procedure) and one.files)
+        found = (one for one in self.by_id[PROCEDURE].values() if is_skill(one))
         return sorted(found, key=lambda skill: skill.name)
 
     @cached_property

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from mindpack.errors import NotFoundError
 from mindpack.records.kinds import KINDS, PROCEDURE, kind_named, kind_of, kinds_named
-from mindpack.records.model import SKILL_FILE, Procedure, Record, Warning
+from mindpack.records.model import SKILL_FILE, Procedure, Record, Warning, is_skill
 from mindpack_registry import catalog, limits, search
 from mindpack_registry.contents import page_of, source_of
 from mindpack_registry.registry import alias_of
@@ -135,7 +135,7 @@ def record(namespace: str, name: str, version: str) -> str:
         return render_template("licensed.html", pack=pack)
     found = pack.contents.record(kind_named(request.args.get("kind", "")), request.args.get("id", ""))
     text, listed = None, []
-    if isinstance(found, Procedure) and found.files:
+    if is_skill(found):
         text, listed = _text(found.instructions, _in_skill(pack, found, SKILL_FILE)), showing.files_of(found)
     elif isinstance(found, Warning) and found.write_up:
         text = _text(found.write_up)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from mindpack.procedures import drawing
 from mindpack.records.graph import Graph
 from mindpack.records.kinds import kind_of
-from mindpack.records.model import SKILL_FILE, File, Procedure, Record
+from mindpack.records.model import SKILL_FILE, File, Procedure, Record, is_skill
 from mindpack.records.skills import grants, role_of
 from mindpack.records.text import field_text
 from mindpack.signing.keys import PublicKey
@@ -84,7 +84,7 @@ def _applies(record: Record) -> str:
 
 
 def what(record: Record) -> str:
-    return "skill" if isinstance(record, Procedure) and record.files else kind_of(record).name
+    return "skill" if is_skill(record) else kind_of(record).name
 
 
 def title(record: Record) -> str:
