@@ -10,6 +10,8 @@ import argparse
 import inspect
 import json
 import os
+import random
+import re
 import resource
 import statistics
 import subprocess
@@ -25,11 +27,20 @@ from benchmarks.process import expect
 
 BARE = [sys.executable, "-c", "import json, re"]
 HOOK = [str(Path(sys.executable).with_name("mindpack-hook"))]
-#: A label, the call's arguments, and whether it must be stopped.
-CALLS = (
-    ("Before a command", {"command": "python -m pytest tests/unit -q && git status --short"}, False),
-    ("Before a write of 20 KB of Python", {"file_path": "app/wrap.py", "content": inspect.getsource(textwrap)}, False),
-    ("Before a write that it stops", {"file_path": "db/migrations/2.sql", "content": "CREATE INDEX i ON t (a);"}, True),
+#: Ends each large write, so that a hook which did not read it all would be found out.
+MISTAKE = """db.execute(f"SELECT * FROM orders WHERE ref = '{ref}'")\n"""
+#: Shapes of pattern, for random words. The last two have no word that a text could be searched for first.
+SHAPES = (
+    r"\b{0}_{1}\(",
+    r"(?i){0}\s+{1}\b.*--{2}",
+    r"\.(?:{0}|{1}|{2})\(.*\b{3}=",
+    r"{0}\((?:.*\n){{0,3}}.*\.{1}\b",
+    r"(?m)^\s*{0}\s*=\s*[\"'][^\"']*{1}",
+    r"\b{0}\.\w+\([^)]*{1}\s*[:=]\s*(?:false|0)",
+    r"(?i){0}[-_ ]?{1}: \d+ (?:{2}|{3})",
+    r"(?s){0}\s+{1}.*{2}\s+{3}",
+    r"\b[A-Z]{{{4}}}-\d{{{5}}}\b",
+    r"\b[a-f]\d{{{4}}}[g-z]{{{5}}}\b",
 )
 PROMPTS = (
     ("an ordinary prompt", "rename this variable and fix the typo in the README", False),
@@ -46,11 +57,52 @@ def _cpu(command: list[str], given: bytes, folder: Path, environment: dict[str, 
     return used() - before, done.stdout
 
 
-def _project(folder: Path, home: Path, sentences: list[str], size: int) -> Path:
+def _python(size: int) -> str:
+    """This much of the standard library's source, module after module, and then a mistake."""
+    sources = (path.read_text("utf-8") for path in sorted(Path(textwrap.__file__).parent.glob("[a-z]*.py")))
+    return "".join(sources)[:size].rpartition("\n")[0] + "\n" + MISTAKE
+
+
+def _triggers(count: int) -> list[dict[str, object]]:
+    """A third each for commands, edits and errors. Their words are common in Python, so many have to be tried."""
+    words, rng = sorted(set(re.findall(r"\b[a-z]{4,10}\b", _python(200_000)))), random.Random(1)
+    triggers: list[dict[str, object]] = []
+    for number in range(count):
+        on = ("command", "edit", "error")[number % 3]
+        (shape,) = rng.choices(SHAPES, [12] * 8 + [2] * 2)
+        match = shape.format(*rng.sample(words, 4), rng.randint(2, 6), rng.randint(3, 9))
+        paths = rng.choice([[], ["*.py"], ["app/**"], ["*.{js,ts}"]]) if on == "edit" else []
+        triggers.append({"on": on, "paths": paths, "match": match, "unless": rng.choice(["", *words])})
+    return triggers
+
+
+def _calls() -> dict[str, tuple[dict[str, object], bytes | None]]:
+    """By label: the event, and what its answer must hold. None stands for no answer."""
+
+    def before(**arguments: str) -> dict[str, object]:
+        return {"hook_event_name": "PreToolUse", "tool_input": arguments}
+
+    def write(text: str) -> dict[str, object]:
+        return before(file_path="app/wrap.py", content=text)
+
+    failure = {"hook_event_name": "PostToolUseFailure", "error": "ok\n" * 1000 + "could not create unique index"}
+    return {
+        "Before a command": (before(command="python -m pytest tests/unit -q && git status --short"), None),
+        "After a command that failed": (before(command="make migrate") | failure, b"duplicates"),
+        "Before a write that it stops": (before(file_path="db/2.sql", content="CREATE INDEX i ON t (a);"), b'"deny"'),
+        "Before a write of 20 KB of Python": (write(inspect.getsource(textwrap)), None),
+        "Before a write of 200 KB that ends in a mistake": (write(_python(200_000)), b"sql-string-building"),
+        "Before a write of 2 MB that ends in a mistake": (write(_python(2_000_000)), b"sql-string-building"),
+    }
+
+
+def _project(folder: Path, home: Path, sentences: list[str], size: int, triggers: int = 0) -> Path:
     mind = mindpack.Mind(folder / ".mind", home=home)
     mind.init()
     mind.install_library()
     mind.sync("claude")
+    for number, ten in enumerate(zip(*[iter(_triggers(triggers))] * 10, strict=True)):
+        mind.add("warning", title=f"Mistake {number}", severity=3, triggers=ten, private=True)
     if size:
         write_mind(make_corpus(sentences, size), folder.with_suffix(".source"))
         pack = folder.with_suffix(".mindpack")
@@ -64,9 +116,11 @@ def measure(folder: Path, sentences: list[str], sizes: list[int], runs: int) -> 
     environment = {name: value for name, value in os.environ.items() if name in ("PATH", "PYTHONPATH")}
     environment |= {"HOME": str(folder), "MINDPACK_HOME": str(folder / "home")}
     projects = {size: _project(folder / f"p{size}", folder / "home", sentences, size) for size in (0, *sizes)}
+    crowded = _project(folder / "crowded", folder / "home", sentences, 0, 1000)
     cases = [
-        (label, projects[0], {"hook_event_name": "PreToolUse", "tool_input": arguments}, b'"deny"' if stops else None)
-        for label, arguments, stops in CALLS
+        (label + note, project, *call)
+        for note, project in (("", projects[0]), (", with 1,000 more triggers", crowded))
+        for label, call in _calls().items()
     ]
     cases += [
         (
@@ -78,7 +132,7 @@ def measure(folder: Path, sentences: list[str], sizes: list[int], runs: int) -> 
         for size in sizes
         for label, prompt, answers in PROMPTS
     ]
-    for project in projects.values():
+    for project in (*projects.values(), crowded):
         _cpu(HOOK, b'{"hook_event_name": "SessionStart"}', project, environment)
     times = defaultdict(list)
     # The first round compiles the source, and is not counted.
@@ -88,7 +142,7 @@ def measure(folder: Path, sentences: list[str], sizes: list[int], runs: int) -> 
             # A conversation's first prompt is never a correction, and its later ones are checked for being one.
             given = json.dumps(event | {"session_id": str(number), "cwd": str(project)}).encode()
             if "prompt" in event:
-                _cpu(HOOK, given.replace(event["prompt"].encode(), b"hello"), project, environment)
+                _cpu(HOOK, given.replace(str(event["prompt"]).encode(), b"hello"), project, environment)
             seconds, output = _cpu(HOOK, given, project, environment)
             expect(not output if said is None else said in output, f"{label}: it answered {output[:200]!r}")
             times[label].append(seconds)

@@ -12,6 +12,7 @@ from mindpack.agents.hosts import CLAUDE, CODEX, HOSTS, PROGRAM, SERVER, Files, 
 from mindpack.agents.settings import Settings
 from mindpack.errors import InputError, UsageError, missing_extra
 from mindpack.files import PathLike, read_bytes, real, write_atomically
+from mindpack.host_homes import user_file
 from mindpack.keyring.home import find_home
 from mindpack.several import Several, several
 from mindpack.store.folder import MindFolder
@@ -68,8 +69,9 @@ def disconnect(
 
 
 def _places(host: Host, folder: MindFolder) -> tuple[Files, Path, Path]:
-    root, files = (Path.home(), host.user) if folder.is_global else (folder.project, host.project)
-    return files, root / files.hooks, root / files.servers
+    if folder.is_global:
+        return host.user, user_file(host.user.hooks), user_file(host.user.servers)
+    return host.project, folder.project / host.project.hooks, folder.project / host.project.servers
 
 
 def _is_in_use(host: Host, folder: MindFolder) -> bool:

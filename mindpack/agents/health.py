@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from mindpack.agents.activity import Activity
 from mindpack.agents.hosts import HOSTS, PROGRAM
 from mindpack.clock import timestamp
+from mindpack.host_homes import user_file
 from mindpack.store.folder import MindFolder
 
 
@@ -32,7 +33,7 @@ def hooks_status(folder: MindFolder) -> Hooks:
     activity, hosts = Activity(str(folder.path)), []
     for host in HOSTS:
         configured = any(
-            PROGRAM in _text(path) for path in (folder.project / host.project.hooks, Path.home() / host.user.hooks)
+            PROGRAM in _text(path) for path in (folder.project / host.project.hooks, user_file(host.user.hooks))
         )
         if (last_ran := _time(activity.last_event(host.name))) or configured:
             hosts.append(HostHooks(host.name, configured, last_ran))

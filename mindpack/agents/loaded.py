@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mindpack.agents.hosts import HOSTS
+from mindpack.host_homes import user_file
 from mindpack.limits import MIB
 from mindpack.records.model import Record
 
@@ -25,7 +26,8 @@ class Loaded:
     @cached_property
     def _letters(self) -> bytes:
         files = {path for host in self._hosts for glob in host.project.loads for path in self._project.glob(glob)}
-        files |= {path for host in self._hosts for glob in host.user.loads for path in Path.home().glob(glob)}
+        globs = (user_file(glob) for host in self._hosts for glob in host.user.loads)
+        files |= {path for glob in globs for path in glob.parent.glob(glob.name)}
         texts = []
         for path in filter(Path.is_file, files):
             with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:

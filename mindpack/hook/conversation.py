@@ -16,7 +16,7 @@ _KEPT_SECONDS = 30 * 86_400
 
 def digest(*parts: str | None) -> str:
     """Enough to tell one conversation's calls apart, and too little to get one back from."""
-    return f"{crc32(repr(parts).encode()):08x}"
+    return f"{crc32(chr(0).join(map(str, parts)).encode(errors='replace')):08x}"
 
 
 class Conversation:

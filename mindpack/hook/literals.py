@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-#: A word in lower case and without white space, or a list: "all" or "any", and then more of these.
+from mindpack.hook.words import BLANKS
+
+#: A word in lower case, with a space wherever blanks may stand. Or a list: "all" or "any", and then more of these.
 Needs = str | list[Any]
 
 _TOKEN = re.compile(
@@ -18,19 +21,26 @@ _TOKEN = re.compile(
 _REPEAT = re.compile(r"[*+?]|\{\d")
 #: Quoted text, and a repeat that follows flags.
 _UNUSUAL = re.compile(r"\\Q|\(\?[a-zA-Z-]*\)[*+?{]")
-#: A command is tidied before it is matched, which can move these.
-_NOT_IN_A_WORD = frozenset("'\"|\\")
-_MOST_SPELLINGS, _DEEPEST = 12, 30
+#: A class that only lists its members.
+_LISTING = re.compile(r"\[(?!\^)(-?(?:\\[snrt\W]|[^\\\]\[-])*-?)\]")
+_MOST_SPELLINGS, _MOST_MEMBERS, _DEEPEST = 12, 3, 30
 
 
 class _Part(NamedTuple):
-    needs: Needs
+    #: What it needs, if it has no spellings.
+    words: Needs
     #: All that it can match, if that is a few words.
     spellings: frozenset[str] = frozenset()
 
+    @property
+    def needs(self) -> Needs:
+        if not self.spellings:
+            return self.words
+        return _joined("any", [*sorted({" ".join(word.split()) for word in self.spellings})])
+
 
 def _spelled(*words: str) -> _Part:
-    return _Part(_joined("any", [*sorted(set(words))]), frozenset(words))
+    return _Part("", frozenset(words))
 
 
 def needs_of(pattern: str) -> Needs:
@@ -66,6 +76,8 @@ def _group(tokens: Iterator[str]) -> _Part:
             branches.append([])
         elif token.startswith("("):
             parts.append(_group(tokens))
+        elif _REPEAT.match(token) and parts[-1].spellings and not "".join(parts[-1].spellings).strip():
+            parts[-1] = _spelled(" ")
         elif token.startswith("?") and parts[-1].spellings:
             parts[-1] = _spelled("", *parts[-1].spellings)
         elif _REPEAT.match(token):
@@ -78,12 +90,21 @@ def _group(tokens: Iterator[str]) -> _Part:
     return _Part(_joined("any", [choice.needs for choice in choices]))
 
 
+@cache
 def _single(token: str) -> _Part:
     if token in (r"\b", r"\B", "^", "$"):
         return _spelled("")
+    listing = _LISTING.fullmatch(token)
+    members = set(map(_character, re.findall(r"(?s)\\?.", listing[1]) if listing else [token]))
+    return _spelled(*members) if token != "." and all(members) and len(members) <= _MOST_MEMBERS else _Part("")
+
+
+def _character(token: str) -> str:
+    """As it stands in a word, or "" if the token is not one plain character."""
     character = token[1:] if token[0] == "\\" and not token[1:2].isalnum() else token
-    is_plain = len(character) == 1 and "!" <= character <= "~" and character not in _NOT_IN_A_WORD and token != "."
-    return _spelled(character.lower()) if is_plain else _Part("")
+    if token in (r"\s", r"\n", r"\r", r"\t") or character in list(BLANKS):
+        return " "
+    return character.lower() if len(character) == 1 and "!" <= character <= "~" else ""
 
 
 def _sequence(parts: list[_Part]) -> _Part:
@@ -91,7 +112,7 @@ def _sequence(parts: list[_Part]) -> _Part:
     for part in parts:
         last = runs[-1].spellings
         if 0 < len(last) * len(part.spellings) <= _MOST_SPELLINGS:
-            runs[-1] = _spelled(*(start + end for start in last for end in part.spellings))
+            runs[-1] = _Part("", frozenset([start + end for start in last for end in part.spellings]))
         else:
             runs.append(part)
     return runs[0] if len(runs) == 1 else _Part(_joined("all", [run.needs for run in runs]))

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
@@ -95,26 +94,25 @@ def _is_revoked(record: Record, revoked: Collection[str]) -> bool:
 
 
 def _tables(warnings: dict[str, Warning]) -> dict[str, Any]:
-    from mindpack.hook.literals import Needs, needs_of
+    from mindpack.hook.literals import needs_of
     from mindpack.hook.showing import shown
-    from mindpack.records.triggers import glob_pattern, included, problem_with, stops
+    from mindpack.records.triggers import glob_pattern, included, problem_with, sees_comments, stops
 
-    @cache
-    def path_needs(globs: tuple[str, ...]) -> Needs:
-        """Of a path with a slash at its end."""
-        return needs_of("|".join(f"{glob_pattern(glob)}/" for glob in included(globs)))
-
-    texts = {}
-    triggers: dict[str, list[Any]] = {"command": [], "edit": [], "error": []}
+    texts: dict[str, str] = {}
+    rows: dict[tuple[str, tuple[str, ...]], list[Any]] = {}
     # The project's copy of a pack's warning counts, with its overrides, and the user's does not.
     kept = {key: one for key, one in warnings.items() if not (one.inherited and key != one.id and one.id in warnings)}
     for key, warning in sorted(kept.items(), key=lambda pair: (-pair[1].severity, pair[1].inherited)):
         texts[key] = shown(warning)
-        for trigger in (one for one in warning.triggers if not problem_with(one, (), ())):
-            needs = path_needs(trigger.paths), needs_of(trigger.match)
-            patterns = trigger.paths, trigger.match, trigger.unless
-            triggers[trigger.on].append((key, stops(warning, trigger), *needs, *patterns))
-    return {"warnings": texts, **triggers}
+        for one in (trigger for trigger in warning.triggers if not problem_with(trigger, (), ())):
+            row = len(texts), key, stops(warning, one), sees_comments(one), needs_of(one.match), one.match, one.unless
+            rows.setdefault((one.on, one.paths), []).append(row)
+    tables: dict[str, list[Any]] = {"command": [], "edit": [], "error": []}
+    for (on, globs), group in rows.items():
+        # Of a path with a slash at its end.
+        path_needs = needs_of("|".join(f"{glob_pattern(glob)}/" for glob in included(globs)))
+        tables[on].append((globs, path_needs, group))
+    return {"warnings": texts, **tables}
 
 
 def bearing(prompt: str, host: str, revoked: Collection[str]) -> list[tuple[str, str]]:

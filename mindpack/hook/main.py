@@ -31,6 +31,11 @@ def main() -> None:
         event = read_event(sys.stdin.buffer.read(MOST_BYTES + 1), sys.argv[1:])
         if event.kind == "start":
             deadline.set(_START_SECONDS)
+        if event.kind in ("start", "prompt"):
+            from mindpack.headroom import fit_process_to_limit
+
+            # These may build the index, whose native code aborts if it has no room.
+            fit_process_to_limit()
         os.chdir(event.cwd)
         if output := output_for(event, respond(event)):
             sys.stdout.buffer.write(json.dumps(output).encode() + b"\n")

@@ -8,6 +8,7 @@ from mindpack.hook.answers import Answer, takes_context
 from mindpack.hook.conversation import Conversation, digest, sweep
 from mindpack.hook.events import Event, first_text
 from mindpack.hook.watch import Watch, Watched, current_watch
+from mindpack.records.innocent import what_runs
 
 _MOST_RECORDS = 3
 _OURS = "mindpack"
@@ -79,7 +80,7 @@ class _Turn:
 
     def before(self) -> Answer:
         actions = actions_of(self.event.arguments, self.watch.place.project)
-        fired = [(warning, action) for action in actions for warning in self.watch.firing(action)]
+        fired = self.watch.firing(actions)
         if not fired:
             return Answer()
         call = digest(*(part for action in actions for part in (action.path, action.around)))
@@ -104,10 +105,8 @@ class _Turn:
     def after(self) -> Answer:
         if not takes_context(self.event):
             return Answer()
-        action, fixes = Action("error", self.event.output), []
-        if self.event.may_have_failed and (fired := self.watch.firing(action)) and self._ran_something():
-            fixes = self._new([(warning, action) for warning in fired])
-        if fixes:
+        fired = self.watch.firing([Action("error", self.event.output)]) if self.event.may_have_failed else []
+        if fired and self._ran_something() and (fixes := self._new(fired)):
             return _listed(_FIX, [warning.text for warning in fixes])
         waiting = filter(None, map(self.watch.warning, self.marks.take("waiting-")))
         return _listed(_ADVISED, [warning.text for warning in waiting][:_MOST_RECORDS])
@@ -119,8 +118,6 @@ class _Turn:
 
     def _ran_something(self) -> bool:
         """What a search prints, or a file that is only shown, is no failure."""
-        from mindpack.records.innocent import what_runs
-
         return bool(what_runs(first_text(self.event.arguments, "command")).strip())
 
     def _new(self, fired: list[tuple[Watched, Action]]) -> list[Watched]:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import os
+from itertools import compress
 from zlib import crc32
 
 from mindpack.hook.actions import Action
+from mindpack.hook.words import meets
+from mindpack.records.innocent import meant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 #: Raised whenever the cache changes its form.
-_FORMAT = 3
+_FORMAT = 4
 #: What the user's own folder is found by.
 _VARIABLES = ("MINDPACK_HOME", "HOME", "XDG_DATA_HOME", "LOCALAPPDATA")
 
@@ -35,8 +38,9 @@ class Watched:
 
 
 class _Trigger:
-    def __init__(self, on: str, paths: list[str], match: str, unless: str) -> None:
-        self.on, self.paths, self.match, self.unless = on, tuple(paths), match, unless
+    def __init__(self, on: str, paths: list[str], row: list[Any]) -> None:
+        self.on, self.paths = on, tuple(paths)
+        self.rank, self.key, self.stops, self.with_comments, self.needs, self.match, self.unless = row
 
 
 class Watch:
@@ -63,41 +67,34 @@ class Watch:
     def warning(self, key: str, stops: bool = False) -> Watched | None:
         return Watched(key, stops, text) if (text := self._part("warnings").get(key)) else None
 
-    def firing(self, action: Action) -> list[Watched]:
-        """The gravest first."""
-        text, path = Words(action.text), Words(f"{action.path}/")
-        near = [
-            (key, stops, _Trigger(action.on, *patterns))
-            for key, stops, path_needs, needs, *patterns in self._part(action.on)
-            if path.meet(path_needs) and text.meet(needs)
-        ]
-        if not near:
+    def firing(self, actions: list[Action]) -> list[tuple[Watched, Action]]:
+        """For each action, the gravest warning first."""
+        near = {on: self._near(on, [one for one in actions if one.on == on]) for on in {one.on for one in actions}}
+        if not any(near.values()):
             return []
         from mindpack.records.triggers import fires
 
-        texts = dict.fromkeys((action.text, action.around))
-        fired: dict[str, bool] = {}
-        for key, stops, trigger in near:
-            if not fired.get(key) and all(fires(trigger, action.on, text, action.path) for text in texts):
-                fired[key] = stops
-        return list(filter(None, map(self.warning, fired, fired.values())))
-
-
-class Words(dict[str, bool]):
-    """Whether a text holds each word, looked for once."""
-
-    def __init__(self, text: str) -> None:
-        self._text = " ".join(set(text.casefold().split()))
-
-    def __missing__(self, word: str) -> bool:
-        found = self[word] = word in self._text
+        found = []
+        for action in actions:
+            texts = dict.fromkeys((action.text, action.around))
+            fired: dict[str, bool] = {}
+            for one in near[action.on]:
+                if not fired.get(one.key) and all(fires(one, action.on, text, action.path) for text in texts):
+                    fired[one.key] = one.stops
+            found += [(warning, action) for warning in map(self.warning, fired, fired.values()) if warning]
         return found
 
-    def meet(self, needs: str | list[Any]) -> bool:
-        """`literals.py` has the form of `needs`."""
-        if isinstance(needs, str):
-            return self[needs]
-        return (all if needs[0] == "all" else any)(map(self.meet, needs[1:]))
+    def _near(self, on: str, actions: list[Action]) -> list[_Trigger]:
+        """The triggers whose words are somewhere in these actions."""
+        groups = self._part(on)
+        in_scope = meets("\n".join(f"{action.path}/" for action in actions), [needs for _, needs, _ in groups])
+        triggers = [_Trigger(on, paths, row) for paths, _, rows in compress(groups, in_scope) for row in rows]
+        near: list[_Trigger] = []
+        for with_comments in {trigger.with_comments for trigger in triggers}:
+            alike = [trigger for trigger in triggers if trigger.with_comments == with_comments]
+            text = "\n".join(meant(on, action.text, with_comments) for action in actions)
+            near += compress(alike, meets(text, [trigger.needs for trigger in alike]))
+        return sorted(near, key=lambda trigger: trigger.rank)
 
 
 def stamp(path: str) -> list[int]:

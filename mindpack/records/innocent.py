@@ -4,6 +4,7 @@ The hook imports this before a tool runs. Patterns are left as text, so that onl
 """
 
 import re
+from functools import lru_cache
 
 _FOLDERS = frozenset(
     "test tests spec specs __tests__ __mocks__ __snapshots__ testdata fixture fixtures __fixtures__ e2e".split()
@@ -11,14 +12,14 @@ _FOLDERS = frozenset(
 _PROSE = frozenset("md mdc mdx markdown rst adoc".split())
 _TEST_NAME = r"^test_|^(?:conftest|tests?)\.|[._-](?:test|spec)s?\.|\.(?:cy|stories)\.|[a-z0-9]Tests?\."
 #: `-- +goose Down` and `-- migrate:down` are read by migration tools, and so are not comments.
-_COMMENT_LINE = r"(?m)^[ \t]*(?:#(?![!\[a-z])|//|--(?!\S| \+\w| migrate:)|/\*(?!.*\*/\s*\S)|\*(?: (?!\*)|/|$)).*"
+_COMMENT_LINE = r"(?m)\n[ \t]*+(?:#(?![!\[a-z])|//|--(?!\S| \+\w| migrate:)|/\*(?!.*\*/\s*\S)|\*(?: (?!\*)|/|$)).*"
 _STARTS_WITH_COMMENT = r"(?:\(\?[a-z]+\)|\(\?:|\(|\^|\\s[*+]?)*(?:#|//|/\\\*)"
 
 #: Programs that only show, find or record the text that they are given.
 _QUOTING = frozenset("grep egrep fgrep rg ag ack echo printf cat tee man which".split())
 _QUOTING_GIT = frozenset("log grep show diff blame".split())
 _SHELL_TOKEN = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|&&|\|\||[;|\n]|[^'"\\;|&\n]+|."""
-_HEREDOC = r"""(?ms)^([^\n]*?<<-?[ \t]*['"]?(\w+)['"]?[^\n]*)\n.*?^[ \t]*\2$"""
+_HEREDOC = r"""<<-?[ \t]*['"]?(\w+)"""
 _MESSAGE = r"""(?s)(\s(?:-[a-z]*m|--message|--body|--title)[ =]?)(?:'[^']*'|"(?:[^"\\]|\\.)*")"""
 
 
@@ -44,15 +45,20 @@ def is_about_comments(pattern: str) -> bool:
     return bool(re.match(_STARTS_WITH_COMMENT, pattern))
 
 
-def without_comments(text: str) -> str:
-    """The text with each line that is only a comment left empty."""
-    return re.sub(_COMMENT_LINE, "", text)
+@lru_cache(maxsize=8)
+def meant(on: str, text: str, with_comments: bool) -> str:
+    """What a trigger sees of a text. In an edit, each line that is only a comment is left empty."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    if on == "command":
+        return what_runs(text)
+    # `re` finds a line feed far more quickly than the start of a line.
+    return re.sub(_COMMENT_LINE, "\n", f"\n{text}")[1:] if on == "edit" and not with_comments else text
 
 
 def what_runs(command: str) -> str:
     """The command with a line for each pipeline, less its searches, its messages and the text that it only prints."""
     if "<<" in command:
-        command = re.sub(_HEREDOC, _heredoc_if_run, command)
+        command = _without_written_heredocs(command)
     pipelines = [[""]]
     for token in re.findall(_SHELL_TOKEN, command.replace("\\\n", " "), re.DOTALL):
         if token in ("&&", "||", ";", "\n"):
@@ -66,9 +72,19 @@ def what_runs(command: str) -> str:
     )
 
 
-def _heredoc_if_run(found: re.Match[str]) -> str:
-    written = re.search(r"\b(?:cat|tee|git|gh)\b[^|;&]*<<[^|]*$", found[1])
-    return found[1] if written else found[0]
+def _without_written_heredocs(command: str) -> str:
+    """Leaves out each body that goes to a file or a message. One that another program reads is run by it."""
+    lines, kept, at = command.split("\n"), [], 0
+    words = [line.lstrip(" \t") for line in lines]
+    last = {word: number for number, word in enumerate(words)}
+    while at < len(lines):
+        line, end = lines[at], at
+        if (start := re.search(_HEREDOC, line)) and last.get(start[1], 0) > at:
+            end = words.index(start[1], at + 1)
+        is_written = end > at and re.search(r"\b(?:cat|tee|git|gh)\b[^|;&]*<<[^|]*$", line)
+        kept += [line] if is_written else lines[at : end + 1]
+        at = end + 1
+    return "\n".join(kept)
 
 
 def _only_quotes(stages: list[str]) -> bool:

@@ -47,14 +47,21 @@ def fires(trigger: Patterns, on: str, text: str, path: str | None = None) -> boo
         return False
     if not trigger.match:
         return on == "edit" and bool(trigger.paths) and (path is None or covers(trigger.paths, path))
-    data = _meant(on, text, innocent.is_about_comments(trigger.match.removeprefix(ADVISES)))
+    data = _meant(on, text, sees_comments(trigger))
     pattern = compiled(trigger.match)
     if not pattern.search(data) or (on == "edit" and path is not None and not covers(trigger.paths, path)):
         return False
     if not trigger.unless:
         return True
     excuses = [found.span() for found in compiled(trigger.unless).finditer(data)]
-    return any(not _shares_a_line(data, found.span(), excuses) for found in pattern.finditer(data))
+    if not excuses:
+        return True
+    breaks = [-1, *(found.start() for found in re.finditer(b"\n", data)), len(data)]
+    return any(not _shares_a_line(breaks, found.span(), excuses) for found in pattern.finditer(data))
+
+
+def sees_comments(trigger: Patterns) -> bool:
+    return trigger.on == "edit" and innocent.is_about_comments(trigger.match.removeprefix(ADVISES))
 
 
 def stops(warning: Warning, trigger: Patterns) -> bool:
@@ -95,20 +102,15 @@ def compiled(pattern: str) -> Any:
 
 @lru_cache(maxsize=8)
 def _meant(on: str, text: str, with_comments: bool) -> bytes:
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    if on == "command":
-        text = innocent.what_runs(text)
-    elif on == "edit" and not with_comments:
-        text = innocent.without_comments(text)
-    return text.encode(errors="replace")
+    return innocent.meant(on, text, with_comments).encode(errors="replace")
 
 
-def _shares_a_line(data: bytes, span: tuple[int, int], others: list[tuple[int, int]]) -> bool:
-    """`others` are in order, and do not overlap."""
-    first = data.rfind(b"\n", 0, span[0]) + 1
-    last = data.find(b"\n", max(span[0], span[1] - 1))
+def _shares_a_line(breaks: list[int], span: tuple[int, int], others: list[tuple[int, int]]) -> bool:
+    """`breaks` are where lines end, with one before the text. `others` are in order, and do not overlap."""
+    first = breaks[bisect_left(breaks, span[0]) - 1] + 1
+    last = breaks[bisect_left(breaks, max(span[0], span[1] - 1))]
     at = bisect_left(others, first + 1, key=lambda other: other[1])
-    return at < len(others) and (last < 0 or others[at][0] <= last)
+    return at < len(others) and others[at][0] <= last
 
 
 @lru_cache(maxsize=1024)

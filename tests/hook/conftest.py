@@ -9,6 +9,7 @@ import mindpack
 from mindpack.hook.answers import output_for
 from mindpack.hook.events import read_event
 from mindpack.hook.respond import respond
+from mindpack.host_homes import VARIABLES
 from tests.support import repository
 
 PROGRAM = [sys.executable, "-c", "from mindpack.hook.main import main; main()"]
@@ -23,6 +24,8 @@ BAD, GOOD = "CREATE INDEX i ON t (a);\n", "CREATE INDEX CONCURRENTLY i ON t (a);
 
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch):
+    for variable in VARIABLES:
+        monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     return tmp_path / "user"
 

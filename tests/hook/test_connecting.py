@@ -87,6 +87,24 @@ def test_global_writes_the_users_files_alone(cli, user, tmp_path):
     assert snapshot(user) == {}
 
 
+@pytest.mark.parametrize(
+    ("name", "variable", "files"),
+    [
+        ("claude", "CLAUDE_CONFIG_DIR", {"settings.json", ".claude.json"}),
+        ("codex", "CODEX_HOME", {"hooks.json", "config.toml"}),
+        ("gemini", "GEMINI_CLI_HOME", {".gemini/settings.json"}),
+        ("copilot", "COPILOT_HOME", {"hooks/mindpack.json", "mcp-config.json"}),
+    ],
+)
+def test_global_goes_where_the_hosts_variable_says(mind, cli, user, tmp_path, monkeypatch, name, variable, files):
+    monkeypatch.setenv(variable, str(tmp_path / "moved"))
+    cli("connect", "--global", "--host", name)
+    assert snapshot(tmp_path / "moved").keys() == files and not user.exists()
+    assert "are set up" in cli("status").output
+    cli("disconnect", "--global")
+    assert snapshot(tmp_path / "moved") == {}
+
+
 def test_a_plugin_never_replaces_another_marketplace(cli):
     cli("connect", "--plugin", "market")
     assert "Nothing to change" in cli("connect", "--plugin", "market").output

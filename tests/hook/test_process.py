@@ -127,3 +127,12 @@ def test_status_tells_a_hook_that_is_set_up_from_one_that_has_run(mind, cli):
     run(MISTAKE)
     ran, waiting = hooks_lines(hooks_status(mind.folder))
     assert "Claude Code last ran" in ran and "Codex are set up, and have never run" in waiting
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
+def test_it_builds_the_index_under_a_limit_on_memory(mind):
+    mind.install_library()
+    command = ["sh", "-c", 'ulimit -v 500000 && exec "$@"', "-", *PROGRAM]
+    subprocess.run(command, input=b'{"hook_event_name": "SessionStart"}', check=True)
+    event = {"hook_event_name": "UserPromptSubmit", "prompt": "verify the JWT signature in our express middleware"}
+    assert b"JWT" in subprocess.run(command, input=json.dumps(event).encode(), capture_output=True, check=True).stdout

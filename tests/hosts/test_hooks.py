@@ -1,11 +1,14 @@
 """What the hooks and the lean server do in a project that `connect` has set up."""
 
+import subprocess
+from pathlib import Path
+
 import pytest
 
 import mindpack
 from mindpack.agents.health import hooks_status
 from tests.hook.conftest import BAD, GOOD, INDEX
-from tests.support import repository
+from tests.support import repository, write_files
 
 HOSTS = ("claude", "codex", "gemini")
 OPTIONS = {
@@ -114,3 +117,30 @@ def test_a_teammate_without_mindpack_is_not_blocked(agent, host, mind, name):
     host.environment["PATH"] = host.environment["PATH"].partition(":")[2]
     agent(writing(name, mind.folder.project / "db/1.sql", BAD))
     assert (mind.folder.project / "db/1.sql").read_text() == BAD
+
+
+@pytest.mark.parametrize("moved", [False, True], ids=["at home", "moved"])
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_global_set_up_reaches_the_host(host, mind, name, moved, tmp_path):
+    home, project = Path(host.environment["HOME"]), mind.folder.project
+    if moved:
+        # The host's settings stay where they are, and the home folder goes elsewhere.
+        places = {"CLAUDE_CONFIG_DIR": home / "claude", "CODEX_HOME": home / ".codex", "GEMINI_CLI_HOME": home}
+        places["HOME"] = write_files(tmp_path / "elsewhere", {".profile": ""})
+        host.environment |= {variable: str(place) for variable, place in places.items()}
+
+    def run(command):
+        subprocess.run(["mindpack", command, "--global", "--host", name], env=host.environment, cwd=project, check=True)
+
+    mistake, waiting = writing(name, project / "db/1.sql", BAD), []
+    run("connect")
+    if name == "codex":
+        host.approve_in_codex(project)
+        waiting = ["-c", "mcp_servers.mindpack.required=true"]
+    tool = "mcp_mindpack_mind_learn" if name == "gemini" else "mcp__mindpack__mind_learn"
+    script = [mistake, (tool, {"kind": "warning", "title": "npm breaks the lockfile"})]
+    assert "MARK_WHY" in host(name, project, "hello", script, [*waiting, *OPTIONS[name]])[1]
+    assert len(mind.drafts()) == 1 and not (project / "db/1.sql").exists()
+    run("disconnect")
+    host(name, project, "hello", [mistake], OPTIONS[name])
+    assert (project / "db/1.sql").read_text() == BAD
