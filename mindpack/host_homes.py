@@ -14,9 +14,16 @@ _MOVED = {
 VARIABLES = sorted({variable for variable, _ in _MOVED.values()})
 
 
+def moved() -> dict[str, Path]:
+    """Where each name in the home folder has been moved to, if it has."""
+    return {
+        name: Path(os.path.abspath(os.path.expanduser(folder)), inner)
+        for name, (variable, inner) in _MOVED.items()
+        if (folder := os.environ.get(variable))
+    }
+
+
 def user_file(name: str) -> Path:
     """`name` is the usual path from the home folder, such as `.codex/hooks.json`."""
     first, _, rest = name.partition("/")
-    if first in _MOVED and (folder := os.environ.get(_MOVED[first][0])):
-        return Path(os.path.abspath(os.path.expanduser(folder)), _MOVED[first][1], rest)
-    return Path.home() / name
+    return moved().get(first, Path.home() / first) / rest

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 import mindpack
+from mindpack import host_homes
 from mindpack.cli.main import main
 from tests.support import write_mind
 
@@ -19,7 +20,8 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if (name.startswith("MINDPACK_") and not name.startswith("MINDPACK_TEST_")) or name == "SOURCE_DATE_EPOCH":
+        is_ours = name.startswith("MINDPACK_") and not name.startswith("MINDPACK_TEST_")
+        if is_ours or name in ("SOURCE_DATE_EPOCH", *host_homes.VARIABLES):
             monkeypatch.delenv(name)
     monkeypatch.setenv("MINDPACK_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

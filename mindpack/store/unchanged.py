@@ -55,8 +55,8 @@ def recalled(folder: MindFolder, name: str, shape: type[T], within: "Transaction
 
 def remember(transaction: "Transaction", name: str, result: object) -> None:
     """A folder's times tell of any new file in it, and this file's of a new mindpack."""
-    # Windows has no time of change that a program cannot set.
-    if os.name != "posix":
+    # Windows has no time of change that a program cannot set. Where a user's own files go depends on variables too.
+    if os.name != "posix" or transaction.folder.is_global:
         return
     folder = transaction.folder
     paths = {*map(str, (*transaction.stamps, folder.settings, folder.journal)), *transaction.looked_at, __file__}

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from mindpack import git
+from mindpack import git, host_homes
 from mindpack.errors import InputError, MindpackError
 from mindpack.files import decode_text, real
 from mindpack.store.folder import TEAM_FOLDER
@@ -26,14 +26,19 @@ class Checkout:
         self.root = real(Path.home() if self.is_global else transaction.folder.project)
         self.hosts = USER_HOSTS if self.is_global else HOSTS
         self._names: dict[str, str] = {"": ""}
+        if self.is_global:
+            self._names |= {name: self._from_root(folder) for name, folder in host_homes.moved().items()}
         self._hard_linked: dict[tuple[int, int], str] = {}
         transaction.looked_at.add(str(self.root))
         self._files: dict[str, Path] = {}
         self._folders: set[str] = set()
-        mind = Path(os.path.relpath(real(transaction.folder.path), self.root)).as_posix()
+        mind = self._from_root(transaction.folder.path)
         self._closed = f"{mind}/", f"{TEAM_FOLDER}/"
         self.is_committed = cache(self._is_committed)
         self._tracked = cache(lambda top: git.tracked(self.root, f":(literal){top}"))
+
+    def _from_root(self, path: Path) -> str:
+        return Path(os.path.relpath(real(path), self.root)).as_posix()
 
     def name(self, path: str, depth: int = 0) -> str:
         """The path with its links followed, those that git checked out as text included."""
@@ -50,7 +55,7 @@ class Checkout:
             return name
         file = self.root / name
         if os.path.islink(file):
-            return Path(os.path.relpath(real(file), self.root)).as_posix()
+            return self._from_root(file)
         if not os.path.isfile(file):
             return name
         status = file.stat()
@@ -126,4 +131,6 @@ class Checkout:
 
     def shown(self, path: str) -> str:
         """The path as an agent or a person would type it."""
-        return f"~/{path}" if self.is_global else path
+        if not self.is_global:
+            return path
+        return os.path.normpath(self.root / path) if path.startswith("../") else f"~/{path}"

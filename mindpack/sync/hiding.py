@@ -15,8 +15,8 @@ def hidden_here(checkout: Checkout, targets: Collection[str]) -> Iterator[str]:
     for host in checkout.hosts:
         if not host.hidden_by or "agents-md" not in targets:
             continue
-        if host.shared and os.path.exists(root / host.hidden_by):
-            yield f"Codex reads {checkout.shown(host.hidden_by)} in place of {AGENTS}, so here it gets none of this."
+        if host.shared and os.path.exists(root / (other := checkout.name(host.hidden_by))):
+            yield f"Codex reads {checkout.shown(other)} in place of {AGENTS}, so here it gets none of this."
         if not host.bridge or host.target in targets:
             continue
         own = [path for path in (*host.loads, host.hidden_by) if os.path.exists(root / path)]

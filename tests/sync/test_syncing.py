@@ -320,6 +320,27 @@ def test_the_users_own_project_reaches_every_recall_and_no_projects_files(mind, 
     assert not holders(root, "British")
 
 
+def test_the_users_own_files_go_where_a_hosts_variable_has_moved_them(cli, tmp_path, monkeypatch):
+    for name, folder in {
+        "HOME": "user",
+        "USERPROFILE": "user",
+        "CODEX_HOME": "x/c",
+        "CLAUDE_CONFIG_DIR": "user/d",
+    }.items():
+        monkeypatch.setenv(name, str(tmp_path / folder))
+    cli("init", "--global")
+    cli("add", "rule", "Answer in British English", "--global")
+    said = cli("sync", "--global", "--target", "claude,agents-md").stdout
+    assert str(tmp_path / "x/c/AGENTS.md") in said and "~/d/rules/mindpack-team.md" in said
+    assert holders(tmp_path / "user", "British") + holders(tmp_path / "x", "British") == [
+        "d/rules/mindpack-team.md",
+        "c/AGENTS.md",
+    ]
+    cli("sync", "--global", "--check")
+    cli("forget", "G001", "--global")
+    assert not holders(tmp_path / "user", "British") + holders(tmp_path / "x", "British")
+
+
 @posix
 @pytest.mark.parametrize("change", ["edit", "delete", "mode", "team file", "mind", "CLAUDE.md", "link"])
 def test_a_repeated_check_sees_every_change(mind, root, build, change, monkeypatch):
