@@ -1,6 +1,5 @@
 """A host's settings file, changed only where mindpack's own entries are."""
 
-import codecs
 import json
 import re
 from pathlib import Path
@@ -10,6 +9,7 @@ from mindpack import git
 from mindpack.agents.hosts import PROGRAM, SERVER, Files, Host
 from mindpack.errors import InputError
 from mindpack.files import decode_text, read_bytes, touching, write_atomically
+from mindpack.text.line_ends import saved_like
 
 _NAME = "mindpack"
 _OURS = re.compile(rf"{PROGRAM}(?: (?:gemini|cursor|copilot \w+))?(?:; exit 0)?")
@@ -109,8 +109,7 @@ class Settings:
             with touching(self.path, "delete"):
                 self.path.unlink()
             return "deleted"
-        data = text.replace("\n", "\r\n" if b"\r\n" in self._bytes else "\n").encode(errors="backslashreplace")
-        write_atomically(self.path, codecs.BOM_UTF8 + data if self._bytes.startswith(codecs.BOM_UTF8) else data)
+        write_atomically(self.path, saved_like(text.encode(errors="backslashreplace"), self._bytes))
         return "updated" if self._bytes else "created"
 
 

@@ -136,13 +136,14 @@ def bearing(prompt: str, host: str, revoked: Collection[str]) -> list[tuple[str,
 
 def prepare() -> list[str]:
     """Builds the index, so that the first prompt has it. Returns the locked packs that the mind lacks."""
+    from mindpack.project.graph import identities
     from mindpack.project.lockfile import read_lock
     from mindpack.recall.recall import recall
 
     def missing(transaction: "Transaction") -> list[str]:
-        have = {name: one.release.sha256 for name, one in transaction.workspace.ledger.packs.items()}
-        wanted = read_lock(transaction.read(transaction.folder.lockfile)).packs
-        return sorted(name for name, one in wanted.items() if have.get(name) != one.sha256)
+        have = {name: one.release.identity for name, one in transaction.workspace.ledger.packs.items()}
+        wanted = identities(read_lock(transaction.read(transaction.folder.lockfile)).packs)
+        return sorted(name for name, identity in wanted.items() if have.get(name) != identity)
 
     context = _context(find_folder()[0])
     recall(context, "index", None, (), 1, 1, None, mistakes=False, every_constraint=False)

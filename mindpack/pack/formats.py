@@ -79,6 +79,7 @@ _TRIGGERS = (
     *_lists("triggers[].paths"),
     *_texts("triggers[].match", "triggers[].unless"),
     *_lists("triggers[].fires", "triggers[].quiet"),
+    Column("triggers[].advises", False),
 )
 
 FORMAT_2: Format = {

@@ -155,6 +155,8 @@ class Trigger(Struct, frozen=True, gc=False, omit_defaults=True):
     #: Examples that it must fire for, and must not.
     fires: Texts = ()
     quiet: Texts = ()
+    #: Whether it never stops a call, because it cannot tell whether harm follows.
+    advises: bool = False
 
 
 class Warning(Record, frozen=True, gc=False):

@@ -25,6 +25,8 @@ def field_text(name: str, value: Any) -> str:
 
 def _trigger_text(trigger: Trigger) -> str:
     lines = [f"on {trigger.on}" + (f" of {', '.join(trigger.paths)}" if trigger.paths else "")]
+    if trigger.advises:
+        lines[0] += ", as advice only"
     parts = [("match", trigger.match), ("unless", trigger.unless)]
     parts += [("fires", text) for text in trigger.fires] + [("quiet", text) for text in trigger.quiet]
     lines += [f"   {name}: " + text.replace("\n", "\n     ") for name, text in parts if text]

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
 
-    from mindpack.records.model import Warning
+    from mindpack.records.model import Trigger, Warning
 
     class Patterns(Protocol):
         """What firing needs of a `Trigger`."""
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
         @property
         def unless(self) -> str: ...
 
-
-#: Starts a pattern that cannot tell whether harm follows. It is an empty group, so it changes nothing that matches.
-ADVISES = "(?P<advise>)"
 
 _GLOB_PARTS = r"\*\*/|\*\*|\[!?[^\]/\\\[]+\]|."
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -61,12 +58,12 @@ def fires(trigger: Patterns, on: str, text: str, path: str | None = None) -> boo
 
 
 def sees_comments(trigger: Patterns) -> bool:
-    return trigger.on == "edit" and innocent.is_about_comments(trigger.match.removeprefix(ADVISES))
+    return trigger.on == "edit" and innocent.is_about_comments(trigger.match)
 
 
-def stops(warning: Warning, trigger: Patterns) -> bool:
+def stops(warning: Warning, trigger: Trigger) -> bool:
     """Whether this trigger's firing stops a call. Nothing stops an agent that no person has approved."""
-    return warning.hard_constraint and not warning.draft and not trigger.match.startswith(ADVISES)
+    return warning.hard_constraint and not warning.draft and not trigger.advises
 
 
 def included(globs: tuple[str, ...]) -> tuple[str, ...]:

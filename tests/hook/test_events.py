@@ -208,7 +208,7 @@ def test_a_start_names_the_command_for_packs_that_are_not_here(cli, hook, make_p
 
 
 def test_a_trigger_that_only_advises_stops_nothing_though_its_warning_is_grave(mind, hook):
-    drop = {"on": "edit", "paths": ["*.sql", "!old/**"], "match": "(?P<advise>)DROP TABLE"}
+    drop = {"on": "edit", "paths": ["*.sql", "!old/**"], "match": "DROP TABLE", "advises": True}
     mind.add("warning", title="Rows are lost", severity=5, triggers=[drop, {"on": "edit", "match": "CASCADE"}])
     assert hook("PreToolUse", **write("DROP TABLE a;", "old/1.sql")) is None
     answer = hook("PreToolUse", **write("DROP TABLE a;"))

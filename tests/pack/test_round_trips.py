@@ -29,6 +29,7 @@ triggers = tuples(
         st.just(("*.sql",)),
         st.sampled_from([r"\bx'", r'"\s+x', "x"]),
         quiet=tuples(st.just("y\n")),
+        advises=st.booleans(),
     )
 )
 common = {"domain_tags": tuples(text), "paths": tuples(text)}

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 from mindpack.records.model import Trigger
-from mindpack.records.triggers import ADVISES
 from mindpack.text.toml import parse_toml
 
 
@@ -33,7 +32,5 @@ def _written_out(table: dict[str, Any], shared: dict[str, Any]) -> Trigger:
         excuses.append(table["unless"])
     table["unless"] = expanded("|".join(excuses))
     table["match"] = expanded("|".join(f"(?:{spelling})" for spelling in table["match"]))
-    if table.pop("advises", False):
-        table["match"] = ADVISES + table["match"]
     table["paths"] = [glob for name in table.get("paths", ()) for glob in shared["paths"].get(name, [name])]
     return msgspec.convert(table, Trigger)
