@@ -37,6 +37,8 @@ _FLAW = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _FIRST_PERSON = re.compile(r"\W*(?:i|we|how)\b", re.IGNORECASE)
+#: No advisory's summary talks like this.
+_PERSONAL = re.compile(r"\b(?:I(?=[ '’])|(?i:my|we|our|you|please|thanks?)\b(?![-./]\w))|\?(?: |$)")
 _CWE = re.compile(r"\bCWE[- ]?([0-9]{1,6})\b", re.IGNORECASE)
 
 
@@ -82,7 +84,7 @@ def ask(
         frameworks = [named[-1]]
     implied = [stacks.FRAMEWORKS[name].language for name in frameworks if name in stacks.FRAMEWORKS]
     languages = languages or [*(name for name in said if name in stacks.LANGUAGES), *filter(None, implied)]
-    task = domain or _TASK.match(text) or len(text.split()) < 3
+    task = domain or _TASK.match(text) or _PERSONAL.search(text) or len(text.split()) < 3
     flaw = _FLAW.search(text) and not _FIRST_PERSON.match(text)
     subject = f"{_DOING.sub(' ', stacks.without_languages(text))} {domain}"
     return Inquiry(

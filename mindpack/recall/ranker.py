@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from math import log
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -32,7 +32,7 @@ _LEAST_RECORDS = 220
 _CHANCE, _USUAL_RECORDS = 0.4, 150
 #: The same for a library, whose patterns overlap far more.
 _LIBRARY_CHANCE = 0.12
-#: However few records there are, one word in common is not enough.
+#: However few records there are, a word in common with a long sentence is not enough.
 _LEAST_BAR = 1.6
 #: A request of up to this many words has too few to reach a bar, so they count again where they name a record's topic.
 _SHORT = 3
@@ -54,9 +54,10 @@ _NEAR = 0.75
 _ALIKE = 0.93
 #: What a hard constraint's score is multiplied by.
 _HARD = 1.06
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
 _MOST_SENTENCES = 40
-_LEAD_IN = re.compile(r"\W*(?:(?:ok|okay|so|and|now|next|then|also|just|please|(?:can|could) you)\b\W*)*")
+# These two are compiled when first used, since `recall` needs them only for a library.
+_SENTENCE_END = r"(?<=[.!?])\s+|[\n。！？]"
+_LEAD_IN = r"""(?i)[\s*>"'-]*(?:(?:ok|okay|so|and|now|next|then|also|just|please|(?:can|could) you)[ ,]+)*"""
 
 
 class Hit(NamedTuple):
@@ -94,18 +95,19 @@ class Wording:
         subject = (fixed(field, word, share * self.rarity[word]) for word in words for field, share in _SUBJECT.items())
         return narrowed(either(*subject, any_term(words, {"text": self._share}), *more), having=self._labels)
 
-    def _topics(self, sentence: str) -> list["Query"]:
+    def _topics(self, sentence: str, words: Sequence[str]) -> list["Query"]:
         """What a short request, such as "add retries", adds for the records whose topic it names."""
-        request = _LEAD_IN.sub("", sentence.lower(), count=1)
-        words = [word for word in terms(request) if word in self.rarity]
-        said, first = [word for word in words if word not in _EMPTY_VERBS], content_words(request.partition(" ")[0])
-        # A remark, such as "It could have been an email", starts with a stop word and has none of the verbs.
-        if len(said) > _SHORT or first & _READING_VERBS or (not first and said == words):
+        said = [word for word in words if word not in _EMPTY_VERBS]
+        if not 0 < len(said) <= _SHORT:
             return []
-        share = {word: min(self.rarity[word], _TOPIC_RARITY) / len(said) for word in words if said}
+        first = content_words(sentence.partition(" ")[0])
+        # A remark, such as "It could have been an email", starts with a stop word and has none of the verbs.
+        if first & _READING_VERBS or (not first and said == words):
+            return []
+        share = {word: min(self.rarity[word], _TOPIC_RARITY) / len(said) for word in words}
         names = [name for name in (*zip(words), *pairwise(words)) if name[0] in said]
         topics = [fixed("labels", topic_label(name), _TOPIC * sum(share[word] for word in name)) for name in names]
-        # A library's titles name failures, and its search terms are many.
+        # A library's titles name failures, not tasks.
         return topics if self._labels else topics + [fixed("title", word, _TITLE * share[word]) for word in said]
 
     @cached_property
@@ -115,9 +117,15 @@ class Wording:
     @cached_property
     def by_sentence(self) -> "Query":
         """A record scores what its best sentence does, so that a long text gathers no chance matches."""
-        known, sentences = set(self.known), _SENTENCE_END.split(self.text)
-        parts = ((one, words) for one in sentences if (words := [word for word in terms(one) if word in known]))
-        return best_of([self._query(words, *self._topics(one)) for one, words in islice(parts, _MOST_SENTENCES)])
+        known, queries = set(self.known), []
+        for part in filter(str.strip, re.split(_SENTENCE_END, self.text)):
+            sentence = re.sub(_LEAD_IN, "", part, count=1)
+            words = [word for word in terms(sentence) if word in self.rarity]
+            if shared := [word for word in words if word in known]:
+                queries.append(self._query(shared, *self._topics(sentence, words)))
+            if len(queries) == _MOST_SENTENCES:
+                break
+        return best_of(queries)
 
     def eased(self, bar: float) -> float:
         """Someone who looks up a word or two can't reach a high bar, and gets the records that are about them all."""

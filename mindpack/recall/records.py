@@ -1,7 +1,7 @@
 """Records as documents: which of their words are searched, and what a match hands back."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -47,9 +47,14 @@ def topic_label(words: Iterable[str]) -> str:
     return f"topic:{' '.join(words)}"
 
 
+@lru_cache(maxsize=4096)
+def _tag_topic(tag: str) -> str:
+    return topic_label(terms(tag))
+
+
 def _topic_labels(record: Record) -> Iterator[str]:
     """Each tag, and each two words in a row of a `when` phrase, as search terms."""
-    yield from (topic_label(terms(tag)) for tag in record.domain_tags)
+    yield from map(_tag_topic, record.domain_tags)
     yield from (topic_label(pair) for phrase in record.when for pair in pairwise(terms(phrase)))
 
 

@@ -155,6 +155,8 @@ def test_a_narrow_task_is_not_padded_with_loose_matches(mind):
         ("Ledger aborts", "task"),
         ("The client does not check the name", "statement"),
         ("Handle missing values in reports", "task"),
+        ("The lift is broken again. Could you tidy the header", "task"),
+        ("Remember-me tokens outlive a password change", "statement"),
     ],
 )
 def test_a_command_is_a_task_and_a_report_is_a_flaw(text, sort):

@@ -40,6 +40,7 @@ def test_short_tasks_do_too(mind, way, chatter):
         ("add an index to orders", "migration-index-blocks-writes"),
         ("add retries to the client", "retry-storm"),
         ("write a migration", "migration-"),
+        ("- use JWTs", "jwt-"),
     ],
 )
 def test_the_plainest_tasks_are_answered(mind, way, text, expected):
