@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from math import log
@@ -118,8 +118,7 @@ class Wording:
     def by_sentence(self) -> "Query":
         """A record scores what its best sentence does, so that a long text gathers no chance matches."""
         known, queries = set(self.known), []
-        for part in filter(str.strip, re.split(_SENTENCE_END, self.text)):
-            sentence = re.sub(_LEAD_IN, "", part, count=1)
+        for sentence in _sentences(self.text):
             words = [word for word in terms(sentence) if word in self.rarity]
             if shared := [word for word in words if word in known]:
                 queries.append(self._query(shared, *self._topics(sentence, words)))
@@ -130,6 +129,13 @@ class Wording:
     def eased(self, bar: float) -> float:
         """Someone who looks up a word or two can't reach a high bar, and gets the records that are about them all."""
         return min(bar, sum(_SUBJECT.values()) * sum(self.rarity.values()))
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """Each sentence from its first telling word, and its short clauses too: "add caching and fix the typo" has two."""
+    for sentence in filter(str.strip, re.split(_SENTENCE_END, text)):
+        clauses = [one for one in sentence.split(" and ") if one != sentence and one.count(" ") < 2 * _SHORT]
+        yield from (re.sub(_LEAD_IN, "", part, count=1) for part in (sentence, *clauses))
 
 
 def bar_among(records: int) -> float:

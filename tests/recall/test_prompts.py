@@ -53,6 +53,7 @@ def team(make_mind):
         ("add retries to the client", ["R1"]),
         ("Sorry, the dog was barking. OK, now could you retry the upload? No rush.", ["R1"]),
         ("we need a migration for invoices", ["W1"]),
+        ("fix the typo in the footer and then write a migration", ["W1"]),
         ("add rate limiting", ["W2"]),
         ("delete old exports", ["W3"]),
         ("It could have been an email.", []),
