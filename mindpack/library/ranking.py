@@ -11,7 +11,7 @@ from mindpack.library.question import Inquiry
 from mindpack.library.stacks import stack_name
 from mindpack.recall.derived import class_of
 from mindpack.recall.index import any_term, narrowed
-from mindpack.recall.ranker import Hit, Wording, hits, narrowest, varied
+from mindpack.recall.ranker import Hit, Wording, bearing, hits, narrowest, varied
 from mindpack.recall.records import CATALOGUED, VARIANT, WarningSearch, stored_record
 from mindpack.records.kinds import WARNING
 from mindpack.records.model import Warning
@@ -50,6 +50,9 @@ def rank(search: WarningSearch, question: Inquiry, limit: int = 5) -> list[Warni
     strange = 1 - len(wording.known) / max(1, len(wording.rarity))
     if not votes and found and found[0].score < wording.eased(_FITS * (1 + 1.5 * strange)):
         found = hits(WARNING, index, index.search(narrowed(wording.whole, lacking=[CATALOGUED]), limit))
+        # One sentence may still be a task, however strange the rest is.
+        library = Wording(question.text, [index], CATALOGUED)
+        found += bearing(WARNING, index, library, limit, library.library_bar)
     listed = {hit.record.id for hit in found}
     found += [Hit(0, *stored_record(WARNING, data)) for key in votes if key not in listed and (data := index.find(key))]
     weighed = [hit._replace(score=hit.score * weight) for hit in found if (weight := _weight(hit.record, question))]

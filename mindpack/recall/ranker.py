@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations
 from math import log
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -37,7 +37,9 @@ _LEAST_BAR = 1.6
 #: A request of up to this many words has too few to reach a bar, so they count again where they name a record's topic.
 _SHORT = 3
 #: What they then share out, times their rarity, for being a record's topic label, and for being in its title.
-_TOPIC, _TITLE = 3.1, 1.55
+_TOPIC, _TITLE = 2.6, 1.55
+#: A library's titles name failures, not tasks, and come with many search terms.
+_LIBRARY_TITLE = 0.5
 #: A rarer word counts no more there, since it names a topic no better.
 _TOPIC_RARITY = 0.6
 #: These start a task of any kind, and so are never rare, however few records have them.
@@ -105,10 +107,10 @@ class Wording:
         if first & _READING_VERBS or (not first and said == words):
             return []
         share = {word: min(self.rarity[word], _TOPIC_RARITY) / len(said) for word in words}
-        names = [name for name in (*zip(words), *pairwise(words)) if name[0] in said]
+        names = [name for name in (*zip(words), *combinations(words, 2)) if name[0] in said]
         topics = [fixed("labels", topic_label(name), _TOPIC * sum(share[word] for word in name)) for name in names]
-        # A library's titles name failures, not tasks.
-        return topics if self._labels else topics + [fixed("title", word, _TITLE * share[word]) for word in said]
+        title = _LIBRARY_TITLE if self._labels else _TITLE
+        return topics + [fixed("title", word, title * share[word]) for word in said]
 
     @cached_property
     def whole(self) -> "Query":

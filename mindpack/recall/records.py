@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import msgspec
@@ -31,6 +31,8 @@ LEAD_END = ";"
 _MOST_KEYWORDS = 40
 #: How much of its text says what a record is about, if its author did not say when it applies.
 _OPENING_CHARS = 400
+#: How many words of a `when` phrase are paired.
+_PHRASE_WORDS = 10
 
 _ENCODER = msgspec.json.Encoder()
 
@@ -44,7 +46,7 @@ def tag_label(tag: str) -> str:
 
 
 def topic_label(words: Iterable[str]) -> str:
-    return f"topic:{' '.join(words)}"
+    return f"topic:{' '.join(sorted(words))}"
 
 
 @lru_cache(maxsize=4096)
@@ -53,9 +55,9 @@ def _tag_topic(tag: str) -> str:
 
 
 def _topic_labels(record: Record) -> Iterator[str]:
-    """Each tag, and each two words in a row of a `when` phrase, as search terms."""
+    """Each tag, and any two words of one `when` phrase, as search terms."""
     yield from map(_tag_topic, record.domain_tags)
-    yield from (topic_label(pair) for phrase in record.when for pair in pairwise(terms(phrase)))
+    yield from (topic_label(pair) for phrase in record.when for pair in combinations(terms(phrase)[:_PHRASE_WORDS], 2))
 
 
 def prose(record: Record) -> Iterator[str]:

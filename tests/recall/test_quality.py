@@ -33,13 +33,14 @@ def test_short_tasks_do_too(mind, way, chatter):
     assert shares["found"] >= 0.87 and shares["silent"] >= 0.9 and shares["shown that fit"] >= 0.7, counts
 
 
-@pytest.mark.parametrize("way", ["recall", "hook"])
+@pytest.mark.parametrize("way", ["recall", "hook", "library query"])
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("add an index to orders", "migration-index-blocks-writes"),
         ("add retries to the client", "retry-storm"),
         ("write a migration", "migration-"),
+        ("My neighbour is drilling again. Add pagination. Then I'm off to the dentist.", "offset-pagination"),
         ("- use JWTs", "jwt-"),
     ],
 )
