@@ -1,8 +1,7 @@
 """The one ranker: how well a record matches a text, and whether it bears on it. docs/recall.md explains the score."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import combinations
 from math import log
@@ -13,9 +12,10 @@ from msgspec.structs import replace
 from mindpack.recall.derived import class_of, for_stack
 from mindpack.recall.index import Document, Index, Match, any_term, best_of, either, fixed, index_of, narrowed
 from mindpack.recall.records import SUNK_DRAFT, VARIANT, fields_of, stored_record, topic_label
+from mindpack.recall.sentences import TASK_VERBS, sentences
 from mindpack.records.kinds import Data, Kind
 from mindpack.records.model import Record, Warning
-from mindpack.text.words import content_words, terms
+from mindpack.text.words import terms
 
 if TYPE_CHECKING:
     from tantivy import Query
@@ -30,26 +30,20 @@ _TEXT = 0.08
 _LEAST_RECORDS = 220
 #: How fast the bar grows with the logarithm of the number of records, from where it is `BEARS`.
 _CHANCE, _USUAL_RECORDS = 0.4, 150
-#: The same for a library, whose patterns overlap far more.
-_LIBRARY_CHANCE = 0.12
+#: The same for a library, whose patterns overlap far more, and its bar to begin with: their phrases hold many words.
+_LIBRARY_CHANCE, _LIBRARY_BAR = 0.12, 2.0
 #: However few records there are, a word in common with a long sentence is not enough.
 _LEAST_BAR = 1.6
 #: A request of up to this many words has too few to reach a bar, so they count again where they name a record's topic.
 _SHORT = 3
 #: What they then share out, times their rarity, for being a record's topic label, and for being in its title.
-_TOPIC, _TITLE = 2.6, 1.55
+_TOPIC, _TITLE = 3.1, 1.55
 #: A library's titles name failures, not tasks, and come with many search terms.
-_LIBRARY_TITLE = 0.5
+_LIBRARY_TITLE = 0.3
 #: A rarer word counts no more there, since it names a topic no better.
 _TOPIC_RARITY = 0.6
-#: These start a task of any kind, and so are never rare, however few records have them.
-_EMPTY_VERBS = content_words(
-    """add build change create enable fix get handle implement integrate introduce keep let make need new put run set
-    support update use want write"""
-)
-_EMPTY_RARITY = 0.2
-#: These start a request that changes nothing.
-_READING_VERBS = content_words("describe explain list show summarize")
+#: The verbs that start any task are never rarer than this, however few records have them.
+_VERB_RARITY = 0.2
 #: Once the best record bears on a text, so do those with this share of its score.
 _NEAR = 0.75
 #: What is left of a score for each better record whose first two tags are the same.
@@ -57,9 +51,6 @@ _ALIKE = 0.93
 #: What a hard constraint's score is multiplied by.
 _HARD = 1.06
 _MOST_SENTENCES = 40
-# These two are compiled when first used, since `recall` needs them only for a library.
-_SENTENCE_END = r"(?<=[.!?])\s+|[\n。！？]"
-_LEAD_IN = r"""(?i)[\s*>"'-]*(?:(?:ok|okay|so|and|now|next|then|also|just|please|(?:can|could) you)[ ,]+)*"""
 
 
 class Hit(NamedTuple):
@@ -85,9 +76,9 @@ class Wording:
         counts = {term: sum(having(term, index) for index in indexes) for term in terms(text)}
         #: From 1 for a word that at most one record in 150 has, down to 0 for one that they all have.
         self.rarity = {term: min(1.0, max(0.0, log(size / (count + 0.5)) / 5)) for term, count in counts.items()}
-        self.rarity |= {term: min(self.rarity[term], _EMPTY_RARITY) for term in _EMPTY_VERBS & counts.keys()}
+        self.rarity |= {term: min(self.rarity[term], _VERB_RARITY) for term in TASK_VERBS & counts.keys()}
         #: The bar for a library's patterns, which are the records with the label.
-        self.library_bar = BEARS + _LIBRARY_CHANCE * log(size / _LEAST_RECORDS)
+        self.library_bar = _LIBRARY_BAR + _LIBRARY_CHANCE * log(size / _LEAST_RECORDS)
         # BM25 rates words higher in a larger index.
         self._share = _TEXT * log(_LEAST_RECORDS) / log(max([_LEAST_RECORDS, *map(len, indexes)]))
         #: The words that some record has.
@@ -97,14 +88,10 @@ class Wording:
         subject = (fixed(field, word, share * self.rarity[word]) for word in words for field, share in _SUBJECT.items())
         return narrowed(either(*subject, any_term(words, {"text": self._share}), *more), having=self._labels)
 
-    def _topics(self, sentence: str, words: Sequence[str]) -> list["Query"]:
+    def _topics(self, words: Sequence[str]) -> list["Query"]:
         """What a short request, such as "add retries", adds for the records whose topic it names."""
-        said = [word for word in words if word not in _EMPTY_VERBS]
+        said = [word for word in words if word not in TASK_VERBS]
         if not 0 < len(said) <= _SHORT:
-            return []
-        first = content_words(sentence.partition(" ")[0])
-        # A remark, such as "It could have been an email", starts with a stop word and has none of the verbs.
-        if first & _READING_VERBS or (not first and said == words):
             return []
         share = {word: min(self.rarity[word], _TOPIC_RARITY) / len(said) for word in words}
         names = [name for name in (*zip(words), *combinations(words, 2)) if name[0] in said]
@@ -120,10 +107,10 @@ class Wording:
     def by_sentence(self) -> "Query":
         """A record scores what its best sentence does, so that a long text gathers no chance matches."""
         known, queries = set(self.known), []
-        for sentence in _sentences(self.text):
+        for sentence, asks in sentences(self.text):
             words = [word for word in terms(sentence) if word in self.rarity]
             if shared := [word for word in words if word in known]:
-                queries.append(self._query(shared, *self._topics(sentence, words)))
+                queries.append(self._query(shared, *self._topics(words)) if asks else self._query(shared))
             if len(queries) == _MOST_SENTENCES:
                 break
         return best_of(queries)
@@ -131,13 +118,6 @@ class Wording:
     def eased(self, bar: float) -> float:
         """Someone who looks up a word or two can't reach a high bar, and gets the records that are about them all."""
         return min(bar, sum(_SUBJECT.values()) * sum(self.rarity.values()))
-
-
-def _sentences(text: str) -> Iterator[str]:
-    """Each sentence from its first telling word, and its short clauses too: "add caching and fix the typo" has two."""
-    for sentence in filter(str.strip, re.split(_SENTENCE_END, text)):
-        clauses = [one for one in sentence.split(" and ") if one != sentence and one.count(" ") < 2 * _SHORT]
-        yield from (re.sub(_LEAD_IN, "", part, count=1) for part in (sentence, *clauses))
 
 
 def bar_among(records: int) -> float:

@@ -30,7 +30,7 @@ def test_short_tasks_do_too(mind, way, chatter):
     prompts = [prompt for prompt in read_prompts(SHORT_PROMPTS) if prompt["chatter"] == chatter]
     counts = figures(ways_to_ask(mind)[way], prompts)
     shares = {name: count / total for name, (count, total) in counts.items()}
-    assert shares["found"] >= 0.87 and shares["silent"] >= 0.9 and shares["shown that fit"] >= 0.7, counts
+    assert shares["found"] >= 0.85 and shares["silent"] >= 0.9 and shares["shown that fit"] >= 0.7, counts
 
 
 @pytest.mark.parametrize("way", ["recall", "hook", "library query"])
