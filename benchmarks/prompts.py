@@ -53,7 +53,7 @@ def main() -> None:
         mind.install_library()
         for name, ask in ways_to_ask(mind).items():
             for chatter in (False, True):
-                counts = figures(ask, [prompt for prompt in prompts if prompt["chatter"] == chatter])
+                counts = figures(ask, [prompt for prompt in prompts if prompt.get("chatter", False) == chatter])
                 said = (f"{what} {count} of {total}" for what, (count, total) in counts.items())
                 print(f"{name}, {'in chatter' if chatter else 'alone'}:", ", ".join(said))
 

@@ -1,6 +1,6 @@
 """What never leaves a mind: its episodes and facts."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -10,7 +10,9 @@ from mindpack.records.confidence import UNPROVEN, decayed
 from mindpack.records.kinds import Data
 from mindpack.records.model import Texts
 from mindpack.records.spelling import task_type_name
-from mindpack.state.table import JsonTable
+
+if TYPE_CHECKING:
+    from mindpack.state.table import JsonTable
 
 #: A task rated below this failed.
 PASS_RATING = 7
@@ -114,11 +116,14 @@ class Fact(Struct, frozen=True, gc=False, kw_only=True):
         return decayed(self.confidence, self.fresh_at, now)
 
 
-def fact_table(data: bytes, name: str) -> JsonTable:
+def fact_table(data: bytes, name: str) -> "JsonTable":
+    # A recall that the index can answer reads no table.
+    from mindpack.state.table import JsonTable
+
     return JsonTable(data, name, "fact_id", ("facts", "semantic", "semantic_memory"))
 
 
-def read_fact(table: JsonTable, fact_id: str) -> Fact:
+def read_fact(table: "JsonTable", fact_id: str) -> Fact:
     get = table.data(fact_id).get
     confidence = lenient.number(get("confidence"))
     if confidence is None and get("confidence") not in (None, ""):

@@ -22,7 +22,7 @@ def test_a_changed_core_has_a_new_version():
     about, knowledge = read_core()
     content = {record.id: WARNING.export(replace(record, triggers=())) for record in knowledge[WARNING]}
     digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
-    assert (about.version, digest) == ("2027.0.1", "335f663359ff")
+    assert (about.version, digest) == ("2027.0.2", "335f663359ff")
 
 
 def test_install_needs_no_mind_and_touches_no_keys_or_trust(cli, home, tmp_path):

@@ -45,7 +45,7 @@ def test_every_trigger_on_an_edit_names_its_files_by_globs():
 def test_changed_triggers_have_a_new_version():
     """Minds refuse other content under a version that they have. Raise it in pack.toml, then update this test."""
     digest = hashlib.sha256(msgspec.json.encode({w.id: w.triggers for w in WARNINGS}, order="sorted")).hexdigest()[:12]
-    assert (read_core()[0].version, digest) == ("2027.0.1", "d9fce6623655")
+    assert (read_core()[0].version, digest) == ("2027.0.2", "d9fce6623655")
 
 
 def test_install_keeps_every_trigger_and_screening_holds_none(make_mind):
