@@ -58,7 +58,7 @@ def interactive() -> bool:
 def print_json(value: Any) -> None:
     data = msgspec.json.format(msgspec.json.encode(value, enc_hook=str), indent=2)
     if sys.stdout.isatty():
-        data = ACTIVE.sub(_json_escape, data.decode()).encode()
+        data = re.sub(ACTIVE, _json_escape, data.decode()).encode()
     click.echo(data)
 
 

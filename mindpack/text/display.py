@@ -4,16 +4,15 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-ACTIVE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
-)
+#: It takes a while to compile, and most output is plain ASCII.
+ACTIVE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
 
 
 def inert(text: str) -> str:
     """Spells out the characters that could move the cursor, change direction or hide."""
     if text.isascii() and text.isprintable():
         return text
-    return ACTIVE.sub(lambda match: f"<U+{ord(match[0]):04X}>", text.replace("\r\n", "\n"))
+    return re.sub(ACTIVE, lambda match: f"<U+{ord(match[0]):04X}>", text.replace("\r\n", "\n"))
 
 
 def brief(text: str, width: int = 90) -> str:

@@ -54,7 +54,7 @@ def rendered(text: str, locate: Callable[[str], str] = lambda _: "") -> Markup:
     # Such as a table's surplus cells, or what is nested deeper than the parser goes.
     if lost := Counter(_WORD.findall(_UNSAID.sub("", text))) - Counter(_WORD.findall(html)):
         html = f"{_LOST.format(brief(' '.join(lost), 200))}{html}"
-    return Markup(ACTIVE.sub(lambda found: escape(inert(found[0])), html.replace("\r\n", "\n")))
+    return Markup(re.sub(ACTIVE, lambda found: escape(inert(found[0])), html.replace("\r\n", "\n")))
 
 
 def _tamed(tokens: Sequence[Token], locate: Callable[[str], str]) -> list[Token]:
