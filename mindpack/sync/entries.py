@@ -9,7 +9,7 @@ from mindpack.sync.escaping import code, inline, item, quoted
 #: The headings of the tiers, most important first.
 SECTIONS = ("Hard constraints", "Rules", "Warnings", "Procedures", "Known doubts")
 
-_NOT_WORDS = re.compile(r"\]\([^()]*\)|[\W_]")
+_NOT_WORDS = re.compile(r"\]\([^()]*\)|[^\w\]]+|[_\]]")
 _OPENS_A_BLOCK = re.compile(r"```|~~~|[-*+] |\||\d+\. |#")
 
 
