@@ -1,4 +1,7 @@
+import errno
+import itertools
 import json
+import os
 import tomllib
 from pathlib import Path
 
@@ -7,6 +10,7 @@ import pytest
 import mindpack
 from mindpack.agents.hosts import HOSTS
 from mindpack.sync import hosts as synced
+from tests.store.test_commits import interrupt, killed_at
 from tests.support import git, snapshot, write_files
 
 ALL = ",".join(host.name for host in HOSTS)
@@ -118,3 +122,39 @@ def test_each_host_loads_the_files_that_sync_writes_for_it():
             row = next(row for row in rows if row.target == host.target)
             if written := row.shared or row.rules.format("any"):
                 assert any(map(Path(written).match, files.loads)), written
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("fault", ["kill", "full disk"])
+def test_an_interrupted_connect_leaves_each_file_old_or_new_and_can_be_repeated(mind, monkeypatch, fault):
+    def settings():
+        return {name: data for name, data in snapshot(Path()).items() if not name.endswith(".tmp")}
+
+    def full():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fails_at(step):
+        if fault == "kill":
+            return killed_at(step, lambda: mindpack.connect(ALL))
+        with monkeypatch.context() as patch:
+            interrupt(patch.setattr, step, full, ("fsync", "replace"))
+            try:
+                mindpack.connect(ALL)
+            except mindpack.StoreError as error:
+                assert "No space left" in error.message and snapshot(Path()) == settings()
+                return True
+        return False
+
+    old = snapshot(write_files(Path(), OWN))
+    mindpack.connect(ALL)
+    new = settings()
+    for step in itertools.count():
+        mindpack.disconnect()
+        assert settings() == old
+        if not fails_at(step):
+            break
+        now = settings()
+        assert old.keys() <= now.keys() and all(data in (old.get(name), new[name]) for name, data in now.items())
+        mindpack.connect(ALL)
+        assert settings() == new
+    assert step > 10
