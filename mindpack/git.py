@@ -24,7 +24,9 @@ def is_root(folder: Path) -> bool:
 
 
 def repository_root(folder: Path) -> Path | None:
-    return next(filter(is_root, (folder, *folder.parents)), None)
+    """As git finds it: upward from where the folder really is, however it was named."""
+    here = real(folder)
+    return next(filter(is_root, (here, *here.parents)), None)
 
 
 def is_in_tree(path: Path, root: Path) -> bool:

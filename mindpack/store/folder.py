@@ -62,7 +62,7 @@ class MindFolder:
             if not folder.exists() and folder.path.name == "memory" and folder.path.is_dir():
                 return cls(folder.path.parent)
             return folder
-        here = Path.cwd()
+        here = real(Path.cwd())
         root = git.repository_root(here)
         main = git.main_checkout(root) if root else None
         for project in (here, *here.parents) if upward else (here,):
@@ -153,7 +153,7 @@ class MindFolder:
             return True
         root, ours = (
             git.repository_root(real(path).parent),
-            git.repository_root(real(self.path.parent)) or real(self.path.parent),
+            git.repository_root(self.path.parent) or real(self.path.parent),
         )
         return root is not None and ours in (root, git.main_checkout(root)) and git.is_in_tree(path, root)
 
