@@ -49,8 +49,7 @@ _FORBIDS = re.compile(
     r"(?:[.;:!*\-\n]|we|you|must|should)\W{0,3}(?:avoid|no|do +not|omit|skip|not)\b"
     r"|never|not allowed|banned|forbidden|prohibited|discouraged"
 )
-
-_FILE_NAME = re.compile(r"(?<![\w.])\.[a-z][\w.-]*\w|\b[\w-]+\.(?:json|toml|ya?ml|lock|md|txt|cfg|ini|xml)\b")
+_FILE_NAME = re.compile(r"(?<![\w.])\.[a-z][\w.-]*\w|(?<![\w-])[\w-]++\.(?:json|toml|ya?ml|lock|md|txt|cfg|ini|xml)\b")
 
 
 def lines_of(record: Record) -> list[Line]:
