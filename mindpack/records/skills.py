@@ -87,20 +87,21 @@ def role_of(file: File) -> str:
     return "script" if file.executable or file.content.startswith(b"#!") or is_script(file.path) else ""
 
 
-def grants(skill: Procedure) -> list[str]:
-    """What its front matter allows, such as tools and hooks."""
-    front = FrontMatter(skill.instructions if skill.files else "")
-    return [f"{key}: {' '.join(front.raw(key).split())}" for key in _GRANTS if front.raw(key)]
+def grants(skill: Procedure, earlier: Procedure | None = None) -> list[str]:
+    """What its front matter allows, such as tools and hooks, unless `earlier` had it to the letter. Indents matter."""
+    front, before = FrontMatter(skill.instructions), FrontMatter(earlier.instructions if earlier else "")
+    keys = (key for key in _GRANTS if front.raw(key) and front.raw(key) != before.raw(key))
+    return [f"{key}: {' '.join(front.raw(key).split())}" for key in keys]
 
 
 def runnable(records: Iterable[Record], earlier: Iterable[Record] = ()) -> list[str]:
     """Each script, binary file and grant in the skills among the records, but for those that the `earlier` had too."""
     before, found = {one.name: one for one in earlier if isinstance(one, Procedure)}, []
     for skill in (one for one in records if is_skill(one)):
-        old = before.get(skill.name, Procedure(""))
-        files, granted = set(old.files), grants(old)
+        old = before.get(skill.name)
+        files = set(old.files) if old else set()
         found += [
             f"{role} {skill.name}/{one.path}" for one in skill.files if one not in files and (role := role_of(one))
         ]
-        found += [f"grant in {skill.name}: {grant}" for grant in grants(skill) if grant not in granted]
+        found += [f"grant in {skill.name}: {grant}" for grant in grants(skill, old)]
     return found

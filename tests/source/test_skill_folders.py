@@ -122,3 +122,13 @@ def test_a_link_is_refused(release, tmp_path):
 def test_a_folder_past_the_limit_is_refused(release):
     with pytest.raises(mindpack.MindpackError, match="over the limit for a skill"):
         release(changes={"big.bin": bytes(limits.FILE_BYTES + 1)})
+
+
+def test_an_update_names_a_grant_that_is_only_indented_anew(tmp_path, make_mind):
+    mind, reports = make_mind(), []
+    for version, indent in enumerate(("    ", "  "), 1):
+        text = f"---\nname: a\ndescription: d\nhooks:\n  Stop:\n{indent}command: x\n---\nGo.\n"
+        source = write_files(tmp_path / f"v{version}", {"a/SKILL.md": text})
+        pack = mindpack.build(source, tmp_path / f"{version}.mindpack", name="acme/a", version=str(version))
+        reports.append(mind.import_pack(pack.path).runnable)
+    assert reports == [["grant in a: hooks: Stop: command: x"]] * 2
