@@ -50,9 +50,7 @@ def scan(texts: Sequence[str], most: int | None = None) -> list[Hit]:
 
 def redact(text: str) -> str:
     """The text with placeholders for its secrets and personal data, and without invisible characters or escapes."""
-    while spans := [
-        span for _, cued in _texts_with_cues([text]) for span in _findings(*cued) if span[2].category != "takeover"
-    ]:
+    while spans := _redactable(text):
         # An invisible character may split a secret, which can be replaced whole only once that is gone.
         spans = [span for span in spans if span[2].category == "invisible"] or spans
         pieces: list[str] = []
@@ -63,6 +61,12 @@ def redact(text: str) -> str:
             position = end - 1 if rule.slug == "home-folder" and text[end - 1] in "\\/" else end
         text = "".join(pieces) + text[position:]
     return text
+
+
+def _redactable(text: str) -> list[_Span]:
+    for _, (encoded, rules) in _texts_with_cues([text]):
+        return _findings(encoded, (rule for rule in rules if rule.category != "takeover"))
+    return []
 
 
 def _options() -> Any:
